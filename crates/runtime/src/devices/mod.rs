@@ -1,6 +1,7 @@
 //! The kinds of device, and which of them a program sees.
 
 mod cpu;
+mod gpu;
 mod nvidia;
 
 use std::fmt::Write;

@@ -1,355 +1,147 @@
-//! NVIDIA GPUs, through the driver alone. Addresses, streams and events are the driver's own, in the primary context,
-//! so programs can hand them to NVIDIA's libraries.
+//! NVIDIA GPUs, through the driver alone.
 
-mod constants;
-mod contest;
-mod context;
+mod assembly;
 mod driver;
-mod foreign;
-mod launch;
-mod memory;
-mod module;
 mod sampler;
-mod trials;
 
-use std::ffi::{CStr, c_void};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex};
+use anywarp_image::{Execution, Target};
+use driver::{BoxCopy, BoxSide, Functions};
 
-use anywarp_image::Target;
-use context::{Context, Entered};
-use driver::{Driver, call, fetch};
-use module::Module;
+use super::gpu::driver::{Api, Driver, Handle, call, fetch, open};
+use super::gpu::{self, Vendor};
+use crate::backend::{Attribute, Backend, Fill, LoadRequest, Place, Plane, SamplerHandle, Transfer};
+use crate::{ErrorCode, Result};
 
-use crate::backend::{
-    Address, Attribute, Backend, Code, EventHandle, ForeignWork, Hint, HostWork, LoadRequest, MemoryKind, Plane,
-    SamplerHandle, Scope, SharedHandle, StreamHandle, Work,
-};
-use crate::{ErrorCode, Result, settings};
-
+const LIBRARY: &str = "libcuda.so.1";
 /// CUDA 12.8 is the first to read the version of PTX that the compiler writes.
 const LEAST_DRIVER: u32 = 12_080;
-/// The driver's name for the host, where a device is expected.
-const HOST: i32 = -1;
+const MEMORY_TYPE_HOST: u32 = 1;
+const MEMORY_TYPE_UNIFIED: u32 = 4;
+const FUNCTION_MAX_DYNAMIC_SHARED_BYTES: u32 = 8;
 
 /// The GPUs, or why there are none.
 pub fn devices() -> Result<Vec<Box<dyn Backend>>, String> {
-    let driver = Driver::start()?;
-    let broken = |error: crate::Error| format!("the NVIDIA driver cannot describe its GPUs: {error}");
-    let version = fetch!(driver, cuDriverGetVersion()).map_err(broken)?;
-    if version < LEAST_DRIVER {
-        let (major, minor) = (version / 1000, version % 1000 / 10);
-        return Err(format!("the NVIDIA driver is for CUDA {major}.{minor}; 12.8 (release 570) or later is needed"));
-    }
-    let form = settings::variable("ANYWARP_FORM").map(|value| {
-        value
-            .parse()
-            .map_err(|_| format!("ANYWARP_FORM is `{value}`, and must be a number, such as 0 for the plain form"))
-    });
-    let form = form.transpose()?;
-    let gpus = (0..fetch!(driver, cuDeviceGetCount()).map_err(broken)?).map(|ordinal| Gpu::new(driver, ordinal, form));
-    let gpus: &'static [Gpu] = gpus.collect::<Result<Vec<_>>>().map_err(broken)?.leak();
-    if gpus.is_empty() {
-        return Err("the NVIDIA driver finds no GPU".to_owned());
-    }
-    Ok(gpus.iter().map(|gpu| Box::new(Device { driver, gpu, all: gpus }) as Box<dyn Backend>).collect())
+    gpu::devices(Cuda::start()?, "the NVIDIA driver")
 }
 
-struct Gpu {
-    id: i32,
-    name: String,
-    uuid: [u8; 16],
-    memory: usize,
-    architecture: u32,
-    multiprocessors: u32,
-    shared_bytes: u32,
-    /// The form of each kernel to run, if trials are not to decide.
-    fixed_form: Option<usize>,
-    context: Mutex<Option<Arc<Context>>>,
+struct Cuda {
+    driver: Driver,
+    own: Functions,
 }
 
-impl Gpu {
-    fn new(driver: &Driver, ordinal: i32, fixed_form: Option<usize>) -> Result<Self> {
-        let id = fetch!(driver, cuDeviceGet(ordinal))?;
-        let attribute =
-            |attribute: Attribute| fetch!(driver, cuDeviceGetAttribute(attribute.0, id)).map(i32::unsigned_abs);
-        let mut name = [0u8; 256];
-        call!(driver, cuDeviceGetName(name.as_mut_ptr(), name.len() as i32 - 1, id)).check()?;
-        Ok(Self {
-            id,
-            name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
-            uuid: fetch!(driver, cuDeviceGetUuid_v2(id))?,
-            memory: fetch!(driver, cuDeviceTotalMem_v2(id))?,
-            architecture: 10 * attribute(Attribute::ComputeCapabilityMajor)?
-                + attribute(Attribute::ComputeCapabilityMinor)?,
-            multiprocessors: attribute(Attribute::MultiProcessorCount)?,
-            shared_bytes: attribute(Attribute::MaxSharedMemoryPerBlockOptin)?,
-            fixed_form,
-            context: Mutex::new(None),
-        })
-    }
-
-    fn context(&self, driver: &'static Driver) -> Result<Arc<Context>> {
-        let mut slot = self.context.lock().expect("no holder panics");
-        match &*slot {
-            Some(context) => Ok(Arc::clone(context)),
-            None => Ok(Arc::clone(slot.insert(Arc::new(Context::retain(driver, self.id)?)))),
+impl Cuda {
+    /// Loads and starts the driver, or says why it cannot be used.
+    fn start() -> Result<Self, String> {
+        let library = open(LIBRARY).map_err(|reason| format!("the NVIDIA driver cannot be loaded ({reason})"))?;
+        let missing = |name: &str| format!("the NVIDIA driver is too old or damaged: {LIBRARY} has no {name}");
+        let driver = Driver::bind(library, Api::Cuda).map_err(missing)?;
+        let own = Functions::bind(library, Api::Cuda).map_err(missing)?;
+        let started = call!(driver, cuInit(0)).check().and_then(|()| fetch!(own, cuDriverGetVersion()));
+        let version = started.map_err(|error| match error.code {
+            ErrorCode::NoDevice => "the NVIDIA driver finds no GPU".to_owned(),
+            ErrorCode::StubLibrary => format!("{LIBRARY} is a toolkit's stub for linking, not the NVIDIA driver"),
+            ErrorCode::SystemDriverMismatch => {
+                format!("{LIBRARY} and NVIDIA's kernel module differ in version; a restart usually mends that")
+            }
+            code => format!("the NVIDIA driver does not start: {error} ({code:?})"),
+        })?;
+        if version < LEAST_DRIVER {
+            let (major, minor) = (version / 1000, version % 1000 / 10);
+            return Err(format!(
+                "the NVIDIA driver is for CUDA {major}.{minor}; 12.8 (release 570) or later is needed"
+            ));
         }
+        Ok(Self { driver, own })
     }
 }
 
-struct Device {
-    driver: &'static Driver,
-    gpu: &'static Gpu,
-    /// Every GPU, by ordinal.
-    all: &'static [Gpu],
-}
-
-impl Device {
-    fn context(&self) -> Result<Arc<Context>> {
-        self.gpu.context(self.driver)
+impl Vendor for Cuda {
+    fn driver(&self) -> &Driver {
+        &self.driver
     }
 
-    fn enter(&self) -> Result<Entered> {
-        self.context()?.enter()
-    }
-
-    /// Runs a release, unless the driver has shut down at exit and released everything already.
-    fn release(&self, release: impl FnOnce(&Entered) -> Result<()>) -> Result<()> {
-        match self.enter().and_then(|driver| release(&driver)) {
-            Err(error) if error.code == ErrorCode::CudartUnloading => Ok(()),
-            outcome => outcome,
-        }
-    }
-}
-
-/// # Safety
-/// `work` comes from `Box::<HostWork>::into_raw`, and is not used again.
-unsafe extern "C" fn run_host_work(_stream: usize, status: u32, work: *mut c_void) {
-    // SAFETY: the caller's promise.
-    let work = unsafe { Box::from_raw(work.cast::<HostWork>()) };
-    // A panic has been reported by now, and must not unwind into the driver's thread.
-    let _ = catch_unwind(AssertUnwindSafe(|| work((status != 0).then_some(ErrorCode(status)))));
-}
-
-impl Backend for Device {
-    fn name(&self) -> String {
-        self.gpu.name.clone()
-    }
-
-    fn uuid(&self) -> [u8; 16] {
-        self.gpu.uuid
-    }
-
-    fn total_memory(&self) -> usize {
-        self.gpu.memory
-    }
-
-    fn attribute(&self, attribute: Attribute) -> Result<i32> {
-        match fetch!(self.driver, cuDeviceGetAttribute(attribute.0, self.gpu.id)) {
+    fn attribute(&self, device: i32, attribute: Attribute) -> Result<i32> {
+        match fetch!(self.own, cuDeviceGetAttribute(attribute.0, device)) {
             // A driver that predates an attribute lacks the feature.
             Err(error) if error.code == ErrorCode::InvalidValue && (1..Attribute::END).contains(&attribute.0) => Ok(0),
             outcome => outcome,
         }
     }
 
-    fn target(&self, _device_debug: bool) -> Target {
-        Target::Nvidia { architecture: self.gpu.architecture }
+    fn target(&self, device: i32) -> Result<Target> {
+        let major = self.attribute(device, Attribute::ComputeCapabilityMajor)?;
+        let minor = self.attribute(device, Attribute::ComputeCapabilityMinor)?;
+        Ok(Target::Nvidia { architecture: (10 * major + minor).unsigned_abs() })
     }
 
-    fn activate(&self) -> Result<()> {
-        self.context()?.make_current()
+    fn retain_context(&self, device: i32) -> Result<Handle> {
+        fetch!(self.own, cuDevicePrimaryCtxRetain(device))
     }
 
-    fn reset(&self) -> Result<()> {
-        let context = self.gpu.context.lock().expect("no holder panics").take();
-        context.map_or(Ok(()), |context| context.reset())
+    fn current_context(&self) -> Result<Handle> {
+        fetch!(self.own, cuCtxGetCurrent())
     }
 
-    fn limit(&self, limit: u32) -> Result<usize> {
-        let driver = self.enter()?;
-        fetch!(driver, cuCtxGetLimit(limit))
+    fn set_context(&self, context: Handle) -> Result<()> {
+        call!(self.own, cuCtxSetCurrent(context)).check()
     }
 
-    fn set_limit(&self, limit: u32, value: usize) -> Result<()> {
-        let driver = self.enter()?;
-        call!(driver, cuCtxSetLimit(limit, value)).check()
+    fn reset_context(&self, device: i32) -> Result<()> {
+        call!(self.own, cuDevicePrimaryCtxReset_v2(device)).check()?;
+        call!(self.own, cuDevicePrimaryCtxRelease_v2(device)).check()
     }
 
-    fn priority_range(&self) -> Result<(i32, i32)> {
-        let (driver, mut greatest) = (self.enter()?, 0);
-        Ok((fetch!(driver, cuCtxGetStreamPriorityRange(&mut greatest))?, greatest))
+    fn set_peer_access(&self, peer_context: Handle, enabled: bool) -> Result<()> {
+        match enabled {
+            true => call!(self.own, cuCtxEnablePeerAccess(peer_context, 0)).check(),
+            false => call!(self.own, cuCtxDisablePeerAccess(peer_context)).check(),
+        }
     }
 
-    fn free_memory(&self) -> Result<usize> {
-        let driver = self.enter()?;
-        fetch!(driver, cuMemGetInfo_v2(&mut 0))
+    fn copy(&self, destination: usize, source: usize, bytes: usize, stream: Handle) -> Result<()> {
+        call!(self.own, cuMemcpyAsync(destination, source, bytes, stream)).check()
     }
 
-    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Address> {
-        memory::allocate(&self.enter()?, kind, bytes)
+    fn copy_box(&self, &Transfer { destination, source, extent }: &Transfer, stream: Handle) -> Result<()> {
+        let side = |place: Place| BoxSide {
+            memory_type: if place.kind.is_some() { MEMORY_TYPE_UNIFIED } else { MEMORY_TYPE_HOST },
+            host: place.address.get(),
+            device: place.address.get(),
+            pitch: place.pitch,
+            rows: extent.height.max(place.slice_pitch / place.pitch),
+            ..BoxSide::default()
+        };
+        let copy = BoxCopy { source: side(source), destination: side(destination), extent };
+        call!(self.own, cuMemcpy3DAsync_v2(&copy, stream)).check()
     }
 
-    fn free(&self, kind: MemoryKind, address: Address, _bytes: usize) -> Result<()> {
-        self.release(|driver| memory::free(driver, kind, address))
-    }
-
-    fn register_host(&self, address: Address, bytes: usize, flags: u32) -> Result<Address> {
-        memory::register(&self.enter()?, address, bytes, flags)
-    }
-
-    fn unregister_host(&self, address: Address) -> Result<()> {
-        self.release(|driver| call!(driver, cuMemHostUnregister(address.get())).check())
-    }
-
-    fn foreign_memory(&self, address: Address) -> Option<MemoryKind> {
-        memory::kind_at(&self.enter().ok()?, address)
-    }
-
-    fn export_memory(&self, address: Address, _bytes: usize) -> Result<SharedHandle> {
-        let driver = self.enter()?;
-        fetch!(driver, cuIpcGetMemHandle(address.get()))
-    }
-
-    fn open_memory(&self, handle: &SharedHandle) -> Result<(Address, usize)> {
-        memory::open_shared(&self.enter()?, *handle)
-    }
-
-    fn close_memory(&self, address: Address) -> Result<()> {
-        self.release(|driver| call!(driver, cuIpcCloseMemHandle(address.get())).check())
-    }
-
-    fn export_event(&self, event: EventHandle) -> Result<SharedHandle> {
-        let driver = self.enter()?;
-        fetch!(driver, cuIpcGetEventHandle(event.0))
-    }
-
-    fn open_event(&self, handle: &SharedHandle) -> Result<EventHandle> {
-        let driver = self.enter()?;
-        fetch!(driver, cuIpcOpenEventHandle(*handle)).map(EventHandle)
-    }
-
-    fn intercept(&self, stream: StreamHandle) -> Result<()> {
-        foreign::begin(&self.enter()?, stream.0)
-    }
-
-    fn stop_intercepting(&self, stream: StreamHandle) -> Result<Option<ForeignWork>> {
-        foreign::end(self.context()?, stream.0)
-    }
-
-    fn declare_constant(&self, address: Address, bytes: usize) -> Result<()> {
-        self.context()?.constants.declare(address.get()..address.get() + bytes);
-        Ok(())
+    fn fill_rows(&self, start: usize, fill: &Fill, stream: Handle) -> Result<()> {
+        let Fill { destination: Place { pitch, .. }, extent, value, element_bytes } = *fill;
+        let (count, rows) = (extent.width / element_bytes, extent.height);
+        match element_bytes {
+            1 => call!(self.own, cuMemsetD2D8Async(start, pitch, value as u8, count, rows, stream)),
+            2 => call!(self.own, cuMemsetD2D16Async(start, pitch, value as u16, count, rows, stream)),
+            _ => call!(self.own, cuMemsetD2D32Async(start, pitch, value, count, rows, stream)),
+        }
+        .check()
     }
 
     fn create_sampler(&self, plane: &Plane) -> Option<SamplerHandle> {
-        sampler::create(&self.enter().ok()?, plane)
+        sampler::create(&self.own, plane)
     }
 
-    fn destroy_sampler(&self, sampler: SamplerHandle) {
-        // This fails only in a context that has faulted, whose objects go when it is reset.
-        let _ = self.release(|driver| call!(driver, cuTexObjectDestroy(sampler.0)).check());
+    fn destroy_sampler(&self, sampler: SamplerHandle) -> Result<()> {
+        call!(self.own, cuTexObjectDestroy(sampler.0)).check()
     }
 
-    fn expose_constant(&self, address: Address) -> Result<()> {
-        self.context()?.constants.expose(address.get());
-        Ok(())
-    }
-
-    fn hint(&self, address: Address, bytes: usize, hint: Hint) -> Result<()> {
-        let driver = self.enter()?;
-        let id = |device: Option<usize>| device.map_or(HOST, |ordinal| self.all[ordinal].id);
-        match hint {
-            Hint::Advise { advice, device } => call!(driver, cuMemAdvise(address.get(), bytes, advice, id(device))),
-            Hint::Prefetch { stream, device } => {
-                call!(driver, cuMemPrefetchAsync(address.get(), bytes, id(device), stream.0))
-            }
-        }
-        .check()
-    }
-
-    fn can_access_peer(&self, peer: usize) -> Result<bool> {
-        fetch!(self.driver, cuDeviceCanAccessPeer(self.gpu.id, self.all[peer].id)).map(|can: i32| can != 0)
-    }
-
-    fn set_peer_access(&self, peer: usize, enabled: bool) -> Result<()> {
-        let (peer, driver) = (self.all[peer].context(self.driver)?.handle, self.enter()?);
-        if enabled {
-            call!(driver, cuCtxEnablePeerAccess(peer, 0))
-        } else {
-            call!(driver, cuCtxDisablePeerAccess(peer))
-        }
-        .check()
-    }
-
-    fn create_stream(&self, blocking: bool, priority: i32) -> Result<StreamHandle> {
-        let driver = self.enter()?;
-        fetch!(driver, cuStreamCreateWithPriority(u32::from(!blocking), priority)).map(StreamHandle)
-    }
-
-    fn destroy_stream(&self, stream: StreamHandle) -> Result<()> {
-        self.release(|driver| call!(driver, cuStreamDestroy_v2(stream.0)).check())
-    }
-
-    fn create_event(&self, flags: u32) -> Result<EventHandle> {
-        let driver = self.enter()?;
-        fetch!(driver, cuEventCreate(flags)).map(EventHandle)
-    }
-
-    fn destroy_event(&self, event: EventHandle) -> Result<()> {
-        self.release(|driver| call!(driver, cuEventDestroy_v2(event.0)).check())
-    }
-
-    fn elapsed_milliseconds(&self, start: EventHandle, end: EventHandle) -> Result<f32> {
-        let driver = self.enter()?;
-        fetch!(driver, cuEventElapsedTime(start.0, end.0))
-    }
-
-    fn submit(&self, StreamHandle(stream): StreamHandle, work: Work) -> Result<()> {
-        let context = self.context()?;
-        let driver = &context.enter()?;
-        match work {
-            Work::Launch(launch) => launch::launch(driver, launch, self.gpu, stream),
-            Work::Copy(copy) => {
-                memory::copy(driver, &copy, stream)?;
-                context.constants.after_write(driver, memory::span(copy.destination, copy.extent), stream)
-            }
-            Work::Fill(fill) => {
-                memory::fill(driver, &fill, stream)?;
-                context.constants.after_write(driver, memory::span(fill.destination, fill.extent), stream)
-            }
-            Work::Record(event) => call!(driver, cuEventRecord(event.0, stream)).check(),
-            Work::Wait(event) => call!(driver, cuStreamWaitEvent(stream, event.0, 0)).check(),
-            Work::Foreign(work) => foreign::replay(driver, &work, stream),
-            Work::Host(work) => {
-                let work = Box::<HostWork>::into_raw(Box::new(work));
-                call!(driver, cuStreamAddCallback(stream, run_host_work, work.cast(), 0)).check()
-            }
+    fn load(&self, request: &LoadRequest<'_>) -> Result<Handle> {
+        match &request.compiled.execution {
+            Execution::Ptx(program) => assembly::assemble_for_occupancy(self, request, program),
+            _ => Err(ErrorCode::InvalidKernelImage.into()),
         }
     }
 
-    fn synchronize(&self, scope: Scope) -> Result<()> {
-        self.release(|driver| {
-            match scope {
-                Scope::Device => call!(driver, cuCtxSynchronize()),
-                Scope::Stream(stream) => call!(driver, cuStreamSynchronize(stream.0)),
-                Scope::Event(event) => call!(driver, cuEventSynchronize(event.0)),
-            }
-            .check()
-        })
-    }
-
-    fn is_done(&self, scope: Scope) -> Result<bool> {
-        let driver = self.enter()?;
-        match scope {
-            // The driver has no such query, and "not yet" is always a safe answer.
-            Scope::Device => Ok(false),
-            Scope::Stream(stream) => call!(driver, cuStreamQuery(stream.0)).done(),
-            Scope::Event(event) => call!(driver, cuEventQuery(event.0)).done(),
-        }
-    }
-
-    fn load(&self, request: &LoadRequest<'_>) -> Result<Arc<dyn Code>> {
-        Ok(Arc::new(Module::load(&self.context()?, request, self.gpu.shared_bytes)?))
+    fn allow_dynamic_shared(&self, function: Handle, bytes: u32) -> Result<()> {
+        call!(self.own, cuFuncSetAttribute(function, FUNCTION_MAX_DYNAMIC_SHARED_BYTES, bytes)).check()
     }
 }

@@ -2,9 +2,9 @@
 
 use std::ptr;
 
-use super::context::Entered;
-use super::driver::fetch;
+use super::driver::Functions;
 use crate::backend::{Plane, SamplerHandle};
+use crate::devices::gpu::driver::fetch;
 
 const PITCHED: u32 = 3;
 const READ_AS_INTEGER: u32 = 1;
@@ -39,7 +39,7 @@ pub struct Sampling {
 const _: () = assert!(size_of::<Resource>() == 144 && size_of::<Sampling>() == 104);
 
 /// Nothing if the plane is too large for the hardware, or not aligned for it.
-pub fn create(driver: &Entered, plane: &Plane) -> Option<SamplerHandle> {
+pub fn create(driver: &Functions, plane: &Plane) -> Option<SamplerHandle> {
     let width = plane.channel_bytes.ilog2();
     // A `CUarray_format`, from the signed, unsigned or floating-point `cudaChannelFormatKind`.
     let format = match plane.channel_kind {

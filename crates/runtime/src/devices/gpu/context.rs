@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::constants::ConstantCopies;
 use super::driver::{Driver, Handle, call, fetch};
+use super::vendor::Vendor;
 use crate::Result;
 
 /// The context from its first use until the device is reset.
 pub struct Context {
-    driver: &'static Driver,
+    vendor: &'static dyn Vendor,
     device: i32,
     pub handle: Handle,
     pub constants: ConstantCopies,
@@ -19,23 +20,23 @@ pub struct Context {
 
 /// While this lives, the context is the calling thread's current one.
 pub struct Entered {
-    driver: &'static Driver,
+    pub vendor: &'static dyn Vendor,
     /// Another context, which the program expects to find again.
     displaced: Option<Handle>,
 }
 
 impl Context {
-    pub fn retain(driver: &'static Driver, device: i32) -> Result<Self> {
-        let handle = fetch!(driver, cuDevicePrimaryCtxRetain(device))?;
-        Ok(Self { driver, device, handle, constants: ConstantCopies::default(), alive: AtomicBool::new(true) })
+    pub fn retain(vendor: &'static dyn Vendor, device: i32) -> Result<Self> {
+        let handle = vendor.retain_context(device)?;
+        Ok(Self { vendor, device, handle, constants: ConstantCopies::default(), alive: AtomicBool::new(true) })
     }
 
     pub fn enter(&self) -> Result<Entered> {
-        let current = fetch!(self.driver, cuCtxGetCurrent())?;
+        let current = self.vendor.current_context()?;
         if current != self.handle {
             self.make_current()?;
         }
-        Ok(Entered { driver: self.driver, displaced: (current != 0 && current != self.handle).then_some(current) })
+        Ok(Entered { vendor: self.vendor, displaced: (current != 0 && current != self.handle).then_some(current) })
     }
 
     /// For releasing what the context owns, unless it is gone.
@@ -44,13 +45,12 @@ impl Context {
     }
 
     pub fn make_current(&self) -> Result<()> {
-        call!(self.driver, cuCtxSetCurrent(self.handle)).check()
+        self.vendor.set_context(self.handle)
     }
 
     pub fn reset(&self) -> Result<()> {
         self.alive.store(false, Ordering::Release);
-        call!(self.driver, cuDevicePrimaryCtxReset_v2(self.device)).check()?;
-        call!(self.driver, cuDevicePrimaryCtxRelease_v2(self.device)).check()
+        self.vendor.reset_context(self.device)
     }
 }
 
@@ -70,7 +70,7 @@ impl Deref for Entered {
     type Target = Driver;
 
     fn deref(&self) -> &Driver {
-        self.driver
+        self.vendor.driver()
     }
 }
 
@@ -78,7 +78,7 @@ impl Drop for Entered {
     fn drop(&mut self) {
         if let Some(displaced) = self.displaced {
             // It fails only if that context has been destroyed meanwhile.
-            let _ = call!(self.driver, cuCtxSetCurrent(displaced));
+            let _ = self.vendor.set_context(displaced);
         }
     }
 }

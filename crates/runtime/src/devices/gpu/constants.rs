@@ -41,7 +41,7 @@ impl ConstantCopy {
             return Ok(());
         }
         let destination = self.address + (part.start - self.storage.start);
-        call!(driver, cuMemcpyAsync(destination, part.start, part.len(), stream)).check()
+        driver.vendor.copy(destination, part.start, part.len(), stream)
     }
 }
 

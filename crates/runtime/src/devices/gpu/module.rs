@@ -1,6 +1,6 @@
 //! One variant of a kernel, as a module of the driver's.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::sync::{Arc, Mutex};
 
 use anywarp_image::Execution;
@@ -13,17 +13,16 @@ use super::trials::Trials;
 use crate::backend::{Code, CodeUsage, LoadRequest};
 use crate::{ErrorCode, Result};
 
-const JIT_ERROR_LOG: u32 = 5;
-const JIT_ERROR_LOG_BYTES: u32 = 6;
 const FUNCTION_MAX_THREADS: u32 = 0;
 const FUNCTION_SHARED_BYTES: u32 = 1;
-const FUNCTION_LOCAL_BYTES: u32 = 3;
-const FUNCTION_REGISTERS: u32 = 4;
-const FUNCTION_MAX_DYNAMIC_SHARED_BYTES: u32 = 8;
+pub const FUNCTION_LOCAL_BYTES: u32 = 3;
+pub const FUNCTION_REGISTERS: u32 = 4;
 
 pub struct Module {
     pub context: Arc<Context>,
     handle: Handle,
+    /// HIP keeps a pointer to it.
+    _code: Box<[u8]>,
     /// The first merges nothing.
     pub functions: Vec<Function>,
     pub constants: Vec<ConstantCopy>,
@@ -44,9 +43,11 @@ impl Module {
             return Err(ErrorCode::InvalidKernelImage.into());
         };
         let driver = context.enter()?;
+        let code: Box<[u8]> = request.bytes.into();
         let mut module = Self {
             context: Arc::clone(context),
-            handle: assemble_for_occupancy(&driver, request, program)?,
+            handle: driver.vendor.load(&LoadRequest { bytes: &code, ..*request })?,
+            _code: code,
             functions: Vec::new(),
             constants: Vec::new(),
             may_wait: program.may_wait,
@@ -58,7 +59,7 @@ impl Module {
             // The core enforces the kernel's own limit, so the driver's can be as high as it goes.
             let dynamic =
                 shared_bytes.saturating_sub(fetch!(driver, cuFuncGetAttribute(FUNCTION_SHARED_BYTES, handle))?);
-            call!(driver, cuFuncSetAttribute(handle, FUNCTION_MAX_DYNAMIC_SHARED_BYTES, dynamic)).check()?;
+            driver.vendor.allow_dynamic_shared(handle, dynamic)?;
             module.functions.push(Function {
                 handle,
                 merging: entry.merging,
@@ -78,7 +79,7 @@ impl Module {
             let addresses: Vec<usize> = program.addressed.iter().map(|&index| request.variables[index].get()).collect();
             let (table, source, bytes) =
                 (global(ptx_abi::ADDRESSES)?, addresses.as_ptr() as usize, size_of_val(&*addresses));
-            driver.aside(|stream| call!(driver, cuMemcpyAsync(table, source, bytes, stream)).check())?;
+            driver.aside(|stream| driver.vendor.copy(table, source, bytes, stream))?;
         }
         let copies = program.copied.iter().map(|&index| {
             let (start, size) = (request.variables[index].get(), request.manifest.variables[index].size as usize);
@@ -89,57 +90,8 @@ impl Module {
     }
 }
 
-fn c_string(text: impl AsRef<[u8]>) -> Result<CString> {
+pub fn c_string(text: impl AsRef<[u8]>) -> Result<CString> {
     CString::new(text.as_ref()).map_err(|_| ErrorCode::InvalidKernelImage.into())
-}
-
-/// Left alone, the assembler may take a few registers too many for a second or third large block to fit on a
-/// multiprocessor. It is then asked for one more block, and that is kept if it spills next to nothing.
-fn assemble_for_occupancy(driver: &Entered, request: &LoadRequest<'_>, program: &Program) -> Result<Handle> {
-    const REGISTERS: u32 = 64 << 10;
-    const FEW_THREADS: u32 = 512;
-    const SMALL_SPILL_BYTES: u32 = 32;
-
-    let plain = assemble(driver, request, request.bytes)?;
-    let ptx = String::from_utf8_lossy(request.bytes);
-    let block = ptx.lines().find_map(|line| line.strip_prefix(".reqntid"));
-    let threads: Option<u32> =
-        block.and_then(|block| block.split(',').map(|it| it.trim().parse::<u32>().ok()).product());
-    let Some(threads) = threads.filter(|_| program.entries.len() == 1 && !ptx.contains(".minnctapersm")) else {
-        return Ok(plain);
-    };
-    let name = c_string(&program.entries[0].name)?;
-    let measure = |module: Handle| -> Result<[u32; 3]> {
-        let function = fetch!(driver, cuModuleGetFunction(module, name.as_ptr()))?;
-        let attribute = |attribute: u32| fetch!(driver, cuFuncGetAttribute(attribute, function));
-        let blocks = fetch!(driver, cuOccupancyMaxActiveBlocksPerMultiprocessor(function, threads, 0))?;
-        Ok([blocks, attribute(FUNCTION_REGISTERS)?, attribute(FUNCTION_LOCAL_BYTES)?])
-    };
-    let Ok([blocks @ 1..=2, registers, local_bytes]) = measure(plain) else { return Ok(plain) };
-    let allowance = REGISTERS / (threads * (blocks + 1));
-    if threads * blocks > FEW_THREADS || !(registers * 3 / 4..registers).contains(&allowance) {
-        return Ok(plain);
-    }
-    let tighter = ptx.replacen(".reqntid", &format!(".minnctapersm {}\n.reqntid", blocks + 1), 1);
-    let Ok(tighter) = assemble(driver, request, tighter.as_bytes()) else { return Ok(plain) };
-    let is_better =
-        measure(tighter).is_ok_and(|[more, _, local]| more > blocks && local <= local_bytes + SMALL_SPILL_BYTES);
-    let (kept, other) = if is_better { (tighter, plain) } else { (plain, tighter) };
-    call!(driver, cuModuleUnload(other)).check().map(|()| kept)
-}
-
-fn assemble(driver: &Entered, request: &LoadRequest<'_>, ptx: &[u8]) -> Result<Handle> {
-    let ptx = c_string(ptx)?;
-    let mut log = [0u8; 4096];
-    let (options, mut values) = ([JIT_ERROR_LOG, JIT_ERROR_LOG_BYTES], [log.as_mut_ptr() as usize, log.len() - 1]);
-    fetch!(driver, cuModuleLoadDataEx(ptx.as_ptr(), 2, options.as_ptr(), values.as_mut_ptr())).map_err(|error| {
-        match CStr::from_bytes_until_nul(&log).map(CStr::to_string_lossy) {
-            Ok(log) if !log.is_empty() => {
-                error.code.because(format!("{}: the NVIDIA driver refused the kernel: {log}", request.kernel.location))
-            }
-            _ => error,
-        }
-    })
 }
 
 impl Code for Module {

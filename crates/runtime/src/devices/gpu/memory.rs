@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::context::Entered;
-use super::driver::{BoxCopy, BoxSide, Handle, call, fetch};
+use super::driver::{Handle, call, fetch};
 use crate::Result;
 use crate::backend::{Address, Extent, Fill, MemoryKind, Place, SharedHandle, Transfer};
 
@@ -11,7 +11,6 @@ const ATTACH_GLOBAL: u32 = 1;
 /// Pinned for every context, and mapped into the device's address space.
 const PORTABLE_AND_MAPPED: u32 = 1 | 2;
 const MEMORY_TYPE_HOST: u32 = 1;
-const MEMORY_TYPE_UNIFIED: u32 = 4;
 const POINTER_MEMORY_TYPE: u32 = 2;
 const POINTER_IS_MANAGED: u32 = 8;
 
@@ -68,20 +67,12 @@ pub fn span(place: Place, extent: Extent) -> Range<usize> {
     place.address.get()..last_row + extent.width
 }
 
-pub fn copy(driver: &Entered, &Transfer { destination, source, extent }: &Transfer, stream: Handle) -> Result<()> {
-    let side = |place: Place| BoxSide {
-        memory_type: if place.kind.is_some() { MEMORY_TYPE_UNIFIED } else { MEMORY_TYPE_HOST },
-        host: place.address.get(),
-        device: place.address.get(),
-        pitch: place.pitch,
-        rows: extent.height.max(place.slice_pitch / place.pitch),
-        ..BoxSide::default()
-    };
+pub fn copy(driver: &Entered, transfer: &Transfer, stream: Handle) -> Result<()> {
+    let Transfer { destination, source, extent } = *transfer;
     if extent.is_linear() {
-        call!(driver, cuMemcpyAsync(destination.address.get(), source.address.get(), extent.width, stream)).check()?;
+        driver.vendor.copy(destination.address.get(), source.address.get(), extent.width, stream)?;
     } else {
-        let copy = BoxCopy { source: side(source), destination: side(destination), extent };
-        call!(driver, cuMemcpy3DAsync_v2(&copy, stream)).check()?;
+        driver.vendor.copy_box(transfer, stream)?;
     }
     // The driver stages a pageable source before it returns, but makes no promise about a destination.
     if destination.kind.is_none() {
@@ -90,22 +81,16 @@ pub fn copy(driver: &Entered, &Transfer { destination, source, extent }: &Transf
     Ok(())
 }
 
-pub fn fill(
-    driver: &Entered,
-    &Fill { destination, extent, value, element_bytes }: &Fill,
-    stream: Handle,
-) -> Result<()> {
-    let (count, rows, pitch) = (extent.width / element_bytes, extent.height, destination.pitch);
+pub fn fill(driver: &Entered, fill: &Fill, stream: Handle) -> Result<()> {
+    let Fill { destination, extent, value, element_bytes } = *fill;
+    let count = extent.width / element_bytes;
     (0..extent.depth).try_for_each(|slice| {
         let start = destination.address.get() + slice * destination.slice_pitch;
-        match (element_bytes, rows) {
-            (1, 1) => call!(driver, cuMemsetD8Async(start, value as u8, count, stream)),
-            (2, 1) => call!(driver, cuMemsetD16Async(start, value as u16, count, stream)),
-            (_, 1) => call!(driver, cuMemsetD32Async(start, value, count, stream)),
-            (1, _) => call!(driver, cuMemsetD2D8Async(start, pitch, value as u8, count, rows, stream)),
-            (2, _) => call!(driver, cuMemsetD2D16Async(start, pitch, value as u16, count, rows, stream)),
-            (_, _) => call!(driver, cuMemsetD2D32Async(start, pitch, value, count, rows, stream)),
+        match (element_bytes, extent.height) {
+            (1, 1) => call!(driver, cuMemsetD8Async(start, value as u8, count, stream)).check(),
+            (2, 1) => call!(driver, cuMemsetD16Async(start, value as u16, count, stream)).check(),
+            (_, 1) => call!(driver, cuMemsetD32Async(start, value, count, stream)).check(),
+            _ => driver.vendor.fill_rows(start, fill, stream),
         }
-        .check()
     })
 }

@@ -1,4 +1,4 @@
-//! Work that NVIDIA's libraries queue on a stream while the program captures it, kept as a graph of the driver's.
+//! Work that a vendor's libraries queue on a stream while the program captures it, kept as a graph of the driver's.
 
 use std::sync::Arc;
 
