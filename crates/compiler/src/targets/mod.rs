@@ -2,4 +2,5 @@
 
 pub mod common;
 pub mod cpu;
+pub mod gpu;
 pub mod nvidia;

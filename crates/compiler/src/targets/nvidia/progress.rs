@@ -5,30 +5,7 @@
 //! lane's wait into that block, the store is never made. A `bar.warp.sync` in front pins the place where they gather.
 //! The unaligned `barrier.sync` would do too, but then every warp operation after it needs a divergent version.
 
-use anyhow::Result;
 use anywarp_llvm::{Builder, Function, Module};
-
-use super::effects::signals;
-use crate::diagnostics::Diagnostics;
-use crate::lower;
-use crate::simt::cfg::Cfg;
-use crate::simt::waiting::waiting_loops;
-use crate::targets::common::calls;
-
-/// Needs: calls inlined, and locals promoted to values.
-pub fn may_wait(module: &mut Module<'_>) -> Result<bool> {
-    if !calls::definitions(module).into_iter().flat_map(Function::instructions).any(signals) {
-        return Ok(false);
-    }
-    // The analysis knows no PTX.
-    let (mut lowered, mut diagnostics) = (module.duplicate(), Diagnostics::default());
-    lower::check(&mut lowered, &mut diagnostics);
-    if diagnostics.into_result().is_err() {
-        return Ok(true);
-    }
-    lowered.run_passes("always-inline,function(sroa,lower-switch,fix-irreducible,loop-simplify)", None)?;
-    Ok(calls::definitions(&lowered).into_iter().any(|function| !waiting_loops(&Cfg::of(function)).is_empty()))
-}
 
 pub fn gather_before_barriers(module: &Module<'_>) {
     let is_aligned = |name: String| name.starts_with("llvm.nvvm.barrier.cta.") && name.contains(".aligned");

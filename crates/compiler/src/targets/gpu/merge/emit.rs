@@ -12,7 +12,7 @@ use anywarp_llvm::{AttributePlace, Block, Builder, Function, IntPredicate, Modul
 use super::members::{self, BLOCK_INDEX, GRID_WIDTH, Member, exact};
 use super::variance::{Fork, Variance, block_of, blocks_of_uses, names_shared_memory};
 use crate::targets::common::relocation;
-use crate::targets::nvidia::{launch, loops};
+use crate::targets::gpu::{launch, loops};
 
 pub fn merged<'m>(
     module: &'m Module<'m>,

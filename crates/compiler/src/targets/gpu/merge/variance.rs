@@ -8,8 +8,8 @@ use anywarp_llvm::{Block, Function, Opcode, Value};
 use super::members::{BLOCK_INDEX, THREAD_INDEX};
 use crate::simt::cfg::{Cfg, PostDominators};
 use crate::targets::common::relocation;
-use crate::targets::nvidia::SHARED_SPACE;
-use crate::targets::nvidia::effects::Effect;
+use crate::targets::gpu::SHARED_SPACE;
+use crate::targets::gpu::effects::Effect;
 
 pub struct Variance<'m> {
     varying: HashSet<Value<'m>>,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anywarp_image::ptx_abi::{Merging, SHARED_ALIGN};
 use anywarp_llvm::{Builder, Global, InlineAsm, Linkage, Module, NoWrap, Opcode, Value};
 
-use crate::targets::nvidia::{SHARED_SPACE, launch};
+use crate::targets::gpu::{SHARED_SPACE, launch};
 
 pub const BLOCK_INDEX: &str = "llvm.nvvm.read.ptx.sreg.ctaid.x";
 pub const GRID_WIDTH: &str = "llvm.nvvm.read.ptx.sreg.nctaid.x";
