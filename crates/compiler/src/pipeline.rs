@@ -46,6 +46,7 @@ pub fn emit(image: &Image<'_>, job: &Job, form: Emit) -> Result<(Vec<u8>, Compil
         Target::CpuRef => cpu::compile(module, &request, None, cpu::Style::Fibers),
         Target::CpuCheck => cpu::compile(module, &request, None, cpu::Style::CheckedFibers),
         Target::Nvidia { architecture } => nvidia::compile(module, &request, *architecture),
+        Target::OpenCl(_) => bail!("this build cannot write OpenCL C"),
     }
 }
 

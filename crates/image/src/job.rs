@@ -28,6 +28,8 @@ pub enum Target {
     CpuCheck,
     /// PTX text for a GPU of this `sm_` number.
     Nvidia { architecture: u32 },
+    /// OpenCL C for a driver with these features.
+    OpenCl(crate::opencl_abi::Features),
 }
 
 impl std::str::FromStr for Target {
@@ -37,8 +39,9 @@ impl std::str::FromStr for Target {
         match (name, name.strip_prefix("sm_").and_then(|number| number.trim_end_matches(['a', 'f']).parse().ok())) {
             ("cpu", _) => Ok(Self::Cpu { processor: None }),
             ("cpu-ref", _) => Ok(Self::CpuRef),
+            ("opencl", _) => Ok(Self::OpenCl(crate::opencl_abi::Features::COMMON)),
             (_, Some(architecture)) => Ok(Self::Nvidia { architecture }),
-            _ => Err("the targets are cpu, cpu-ref and sm_NN"),
+            _ => Err("the targets are cpu, cpu-ref, opencl and sm_NN"),
         }
     }
 }
@@ -110,6 +113,7 @@ pub enum Execution {
         dynamic_shared_offset: u32,
     },
     Ptx(crate::ptx_abi::Program),
+    OpenCl(crate::opencl_abi::Program),
 }
 
 /// Names a compiled kernel in the disk cache.

@@ -8,6 +8,7 @@ pub mod fiber_abi;
 mod finished;
 mod job;
 mod manifest;
+pub mod opencl_abi;
 pub mod ptx_abi;
 
 pub use container::{FORMAT_VERSION, Image, ImageError, ImageWriter};

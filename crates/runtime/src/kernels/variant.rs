@@ -214,5 +214,6 @@ fn execution(execution: &Execution) -> String {
         Execution::Fibers { fallback_reason: Some(reason), .. } => format!("fibers, because {reason}"),
         Execution::Fibers { .. } => "fibers".into(),
         Execution::Ptx(_) => "PTX".into(),
+        Execution::OpenCl(program) => format!("OpenCL C, {}", program.summary),
     }
 }

@@ -69,7 +69,7 @@ impl CpuCode {
                 }
                 (Entry::Fibers(program as usize), dynamic_shared_offset)
             }
-            Execution::Ptx(_) => return Err(failure("it was compiled for a GPU".into())),
+            _ => return Err(failure("it was compiled for another device".into())),
         };
         // Never unloaded: workers may be inside it at exit, and a profiler still wants its symbols.
         std::mem::forget(library);
