@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anywarp_llvm::{Metadata, Module, Value};
+use anywarp_llvm::{Metadata, Module, Opcode, Value};
 
 /// Each access comes with the classes of memory that it may touch. No two classes overlap.
 pub fn separate<'m>(module: &'m Module<'m>, accesses: &[(Value<'m>, BTreeSet<u64>)]) {
@@ -20,4 +20,12 @@ pub fn separate<'m>(module: &'m Module<'m>, accesses: &[(Value<'m>, BTreeSet<u64
             access.set_metadata(kind, Some(module.metadata_node(&earlier.chain(added).collect::<Vec<_>>())));
         }
     }
+}
+
+pub fn mark_invariant(module: &Module<'_>, load: Value<'_>) {
+    load.set_metadata("invariant.load", Some(module.metadata_node(&[])));
+}
+
+pub fn is_invariant(load: Value<'_>) -> bool {
+    load.is(Opcode::Load) && load.metadata("invariant.load").is_some()
 }

@@ -1,11 +1,19 @@
 //! Steps that every target takes with a kernel.
 
+pub mod aggregates;
 pub mod aliasing;
+pub mod alignment;
 pub mod arguments;
 pub mod calls;
+pub mod flow;
 pub mod inlining;
+pub mod layout;
+pub mod loops;
+pub mod one_thread;
+pub mod origins;
 pub mod pointers;
 pub mod relocation;
+pub mod ssa;
 
 use anywarp_image::{Kernel, Manifest, Specialisation};
 

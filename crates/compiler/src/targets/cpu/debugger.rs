@@ -9,8 +9,8 @@ use anywarp_image::cpu_abi::Launch;
 use anywarp_image::fiber_abi::Thread;
 use anywarp_llvm::{AttributePlace, Module};
 
-use super::environment::{Home, Layout};
 use super::fibers::CURRENT_THREAD;
+use crate::targets::common::layout::{Home, Layout};
 use crate::targets::common::{Request, calls};
 
 const DW_OP_DEREF: u64 = 0x06;

@@ -1,6 +1,5 @@
 //! The CPU target: the steps that the vectoriser and the fibers share, and the choice between the two.
 
-mod alignment;
 pub mod debugger;
 mod environment;
 mod fibers;
@@ -15,7 +14,7 @@ use anyhow::{Result, anyhow};
 use anywarp_image::{Compiled, Execution};
 use anywarp_llvm::{Function, Module, Opcode, Output, TargetMachine};
 
-use super::common::{Request, calls};
+use super::common::{Request, alignment, calls};
 use crate::diagnostics::Diagnostics;
 use crate::lower;
 use crate::pipeline::{Emit, checkpoint};

@@ -7,13 +7,10 @@ use anywarp_image::cpu_abi::Launch;
 use anywarp_llvm::{AttributePlace, Builder, Module, Type, Value};
 
 use crate::simt::{Axis, Primitive};
+use crate::targets::common::aliasing::mark_invariant;
 
 const MAX_BLOCK_SIZE: u32 = 1024;
 const MAX_GRID_SIZE: u32 = i32::MAX as u32;
-
-pub fn mark_invariant(module: &Module<'_>, load: Value<'_>) {
-    load.set_metadata("invariant.load", Some(module.metadata_node(&[])));
-}
 
 pub fn invariant_load<'m>(builder: &Builder<'m>, ty: Type<'m>, base: Value<'m>, offset: usize) -> Value<'m> {
     let load = builder.load(ty, builder.offset_by(base, offset as i64));

@@ -4,7 +4,6 @@
 //! flow untouched; no variable but read-only ones; and of the primitives only the indices, `Lane`, `Launch`,
 //! `SharedBase`, barriers, warp operations, `Pause` and `Exit`.
 
-mod aliasing;
 mod launch;
 mod services;
 mod storage;
@@ -15,12 +14,12 @@ use anyhow::{Context, Result};
 use anywarp_llvm::{Function, Module};
 
 use super::Request;
-use crate::targets::common::{arguments, inlining, pointers};
+use crate::targets::common::layout::Layout;
+use crate::targets::common::{arguments, inlining, origins, pointers};
 
 pub use inlining::mark as mark_for_inlining;
 pub use launch::invariant_load;
 pub use pointers::origins;
-pub use storage::{Home, Layout};
 
 const SPLIT_LOCALS: &str = "function(sroa<preserve-cfg>)";
 
@@ -41,9 +40,9 @@ pub fn bind_arguments(module: &mut Module<'_>, request: &Request<'_>, optimise: 
 
 /// Returns the offset of dynamic shared memory.
 pub fn bind_rest(module: &mut Module<'_>, request: &Request<'_>) -> Result<u32> {
-    let layout = storage::Layout::new(module, request);
+    let layout = Layout::new(module, request);
     let dynamic_shared_offset = layout.dynamic_shared_offset;
-    aliasing::annotate(module, &layout, &request.specialisation.disjoint_pointers);
+    origins::annotate(module, &layout, &request.specialisation.disjoint_pointers);
     arguments::fold_known(module, &request.specialisation.arguments);
     storage::relocate(module, &layout);
     launch::answer_queries(module, request.specialisation, dynamic_shared_offset);

@@ -5,9 +5,7 @@
 //! small scheduler picks the next region. Where control flow is the same for the whole block, that scheduler is just
 //! the kernel's own branches.
 
-mod aggregates;
 mod columns;
-mod flow;
 mod frame;
 mod gang;
 mod liveness;
@@ -33,6 +31,7 @@ use anywarp_image::cpu_abi::BLOCKS_ENTRY;
 use anywarp_llvm::{Function, Module, TargetMachine};
 
 use crate::pipeline::checkpoint;
+use crate::targets::common::{aggregates, flow};
 use gang::Gang;
 use profile::Profile;
 use unit::VectorUnit;

@@ -16,6 +16,7 @@ use crate::simt::Primitive;
 use crate::simt::cfg::{Cfg, PostDominators};
 use crate::simt::shape::{Lanes, Shape};
 use crate::simt::uniformity::Uniformity;
+pub use crate::targets::common::aliasing::is_invariant;
 
 /// Which threads of the block are at a point when it resumes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,10 +105,6 @@ fn names_whole_warp(collective: Value<'_>) -> bool {
 
 fn is_warp_result(instruction: Value<'_>) -> bool {
     matches!(Primitive::of(instruction), Some(Primitive::ActiveMask | Primitive::Ballot | Primitive::Shuffle))
-}
-
-pub fn is_invariant(load: Value<'_>) -> bool {
-    load.is(Opcode::Load) && load.metadata("invariant.load").is_some()
 }
 
 /// Gangs run one after another, so they may disagree on any memory that can change.

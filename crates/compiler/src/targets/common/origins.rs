@@ -1,4 +1,4 @@
-//! Tells LLVM which accesses cannot overlap, and which memory never changes.
+//! Tells LLVM, from where pointers come from, which accesses cannot overlap and which memory never changes.
 //!
 //! Only plain loads and stores are marked. Barriers, atomics and volatile accesses stay ordered against everything.
 
@@ -7,10 +7,9 @@ use std::collections::BTreeSet;
 use anywarp_image::Space;
 use anywarp_llvm::{Function, Module, Value};
 
-use super::storage::{Home, Layout};
-use super::{arguments, launch, pointers};
+use super::layout::{Home, Layout};
+use super::{aliasing, arguments, calls, pointers};
 use crate::simt::is_ordered;
-use crate::targets::common::{aliasing, calls};
 
 #[derive(Clone, Copy)]
 enum Origin {
@@ -34,7 +33,7 @@ pub fn annotate<'m>(module: &'m Module<'m>, layout: &Layout<'m>, disjoint_pointe
         let origins: Option<Vec<Origin>> = pointers::origins(address).into_iter().map(origin).collect();
         match origins {
             Some(origins) if origins.iter().all(is_constant) && !access.ty().is_void() => {
-                launch::mark_invariant(module, access);
+                aliasing::mark_invariant(module, access);
             }
             Some(origins) => accesses.push((access, origins)),
             None => {}
