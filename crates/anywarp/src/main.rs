@@ -60,6 +60,7 @@ Variables:
   ANYWARP_TRACE      Set to 1 to print API calls, launches and kernel compiles";
 
 fn main() -> ExitCode {
+    build::join_make();
     dispatch().unwrap_or_else(|error| {
         if !error.is::<Reported>() {
             eprintln!("anywarp: error: {error:#}");

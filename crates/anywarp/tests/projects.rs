@@ -189,6 +189,43 @@ fn inspect_lists_and_compiles_kernels() {
 }
 
 #[test]
+fn a_newer_architecture_adds_an_image_for_nvidia_gpus() {
+    let project = Project::new("architectures");
+    let stored = |flags: &str, target: &str| {
+        project.prints(&format!("nvcc {flags} main.cu; anywarp inspect a.out --target {target} | grep -o ' [89]01;'"))
+    };
+    for flags in ["-arch=sm_90", "-rdc=true -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90"] {
+        assert_eq!([stored(flags, "sm_100"), stored(flags, "sm_89")], [" 901;\n", " 801;\n"]);
+        assert_eq!(project.prints("ANYWARP_DEVICE=cpu ./a.out"), "801\n");
+    }
+    assert_eq!([stored("-arch=sm_90a", "sm_90"), stored("-arch=sm_90a", "sm_100")], [" 901;\n", " 801;\n"]);
+    for fault in ["BROKEN", "WIDER"] {
+        let finished = project.attempt(&format!("nvcc -arch=sm_90 -D{fault} main.cu; anywarp inspect a.out"));
+        assert!(finished.stderr.contains("will run the portable code") && finished.stdout.contains("(sm_80)"));
+    }
+}
+
+#[test]
+fn passes_take_turns_when_make_has_no_job_to_spare() {
+    let script = r#"clang=$(realpath "$(anywarp doctor --path clang)"); mkdir bin; ln -s "${clang%/bin/*}/lib" lib
+        cat > bin/clang <<END
+#!/bin/sh
+case "\$*" in *-emit-llvm*) mkdir busy || exit 1; trap 'rmdir busy' EXIT ;; esac
+'$clang' "\$@"
+END
+        chmod +x bin/clang; mkfifo jobs
+        MAKEFLAGS='-j2 --jobserver-auth=fifo:jobs' ANYWARP_CLANG=$PWD/bin/clang nvcc answer.cu; ./a.out"#;
+    assert_eq!(Project::new("single").prints(script), "42\n");
+}
+
+#[test]
+fn a_failed_build_leaves_no_object_and_keeps_the_old_program() {
+    let script = "nvcc answer.cu; nvcc -c answer.cu; echo 'int x = ;' >> answer.cu
+        nvcc answer.cu || nvcc -c answer.cu || test -e answer.o || ./a.out";
+    assert_eq!(Project::new("single").prints(script), "42\n");
+}
+
+#[test]
 fn doctor_names_what_is_missing() {
     let finished = Project::new("single").attempt("anywarp doctor >&2; ANYWARP_CCCL=/ anywarp doctor --json");
     let findings: Vec<serde_json::Value> = serde_json::from_str(&finished.stdout).unwrap();

@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Manifest;
+use crate::{Manifest, Target};
 
 pub const FORMAT_VERSION: u32 = 1;
 const MAGIC: &[u8; 8] = b"anywarp\0";
@@ -42,6 +42,9 @@ struct Index {
     manifest: Manifest,
     /// Ranges count from the end of the index.
     sections: BTreeMap<String, Range<usize>>,
+    /// A whole second image, from the same source but for a newer architecture. It is not compressed again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    nvidia_image: Option<Range<usize>>,
 }
 
 /// The device code of one translation unit, or of one device link.
@@ -86,6 +89,26 @@ impl<'a> Image<'a> {
         &self.index.manifest
     }
 
+    pub fn nvidia_image(&self) -> Option<Self> {
+        Self::parse(self.payload.get(self.index.nvidia_image.clone()?)?).ok()
+    }
+
+    /// The NVIDIA-only image, if there is one that all of `targets` can run.
+    pub fn newer_for(&self, mut targets: impl Iterator<Item = Target>) -> Option<Self> {
+        self.nvidia_image().filter(|image| {
+            let &Manifest { architecture: least, architecture_specific, .. } = image.manifest();
+            let suitable = least..=if architecture_specific { least } else { u32::MAX };
+            targets.all(|target| matches!(target, Target::Nvidia { architecture } if suitable.contains(&architecture)))
+        })
+    }
+
+    pub fn with_nvidia_image(&self, image: &[u8]) -> Result<Vec<u8>, ImageError> {
+        let mut writer = ImageWriter::extending(self);
+        writer.nvidia_image = Some(writer.payload.len()..writer.payload.len() + image.len());
+        writer.payload.extend_from_slice(image);
+        writer.seal(self.manifest().clone())
+    }
+
     /// The normalised device module.
     pub fn bitcode(&self) -> Result<Vec<u8>, ImageError> {
         self.section(BITCODE_SECTION)
@@ -104,13 +127,15 @@ fn field<const N: usize>(bytes: &[u8], offset: usize) -> Result<[u8; N], ImageEr
 #[derive(Default)]
 pub struct ImageWriter {
     sections: BTreeMap<String, Range<usize>>,
+    nvidia_image: Option<Range<usize>>,
     payload: Vec<u8>,
 }
 
 impl ImageWriter {
     /// Starts from the sections of `image`.
     pub fn extending(image: &Image<'_>) -> Self {
-        Self { sections: image.index.sections.clone(), payload: image.payload.into() }
+        let Index { sections, nvidia_image, .. } = &image.index;
+        Self { sections: sections.clone(), nvidia_image: nvidia_image.clone(), payload: image.payload.into() }
     }
 
     pub fn add_section(&mut self, name: &str, bytes: &[u8]) -> Result<(), ImageError> {
@@ -127,7 +152,7 @@ impl ImageWriter {
 
     /// Finishes an image that already has its bitcode.
     pub fn seal(self, manifest: Manifest) -> Result<Vec<u8>, ImageError> {
-        let index = serde_json::to_vec(&Index { manifest, sections: self.sections })?;
+        let index = serde_json::to_vec(&Index { manifest, sections: self.sections, nvidia_image: self.nvidia_image })?;
         let digest = blake3::Hasher::new().update(&index).update(&self.payload).finalize();
         let length = Image::HEADER_BYTES + index.len() + self.payload.len();
         let parts: [&[u8]; 7] = [
@@ -161,6 +186,20 @@ mod tests {
         assert_eq!(image.manifest().source, "a.cu");
         assert_eq!(image.bitcode().unwrap(), b"code");
         assert_eq!(image.section("table").unwrap(), [7; 100]);
+    }
+
+    #[test]
+    fn the_nvidia_image_is_for_gpus_that_are_new_enough() {
+        let serves = |architecture_specific: bool, targets: &[&str]| {
+            let manifest = Manifest { architecture: 90, architecture_specific, ..Manifest::default() };
+            let newer = ImageWriter::default().finish(manifest, b"newer").unwrap();
+            let both = Image::parse(&sample()).unwrap().with_nvidia_image(&newer).unwrap();
+            let both = Image::parse(&both).unwrap();
+            let chosen = both.newer_for(targets.iter().map(|name| name.parse().unwrap()));
+            chosen.unwrap_or(both).bitcode().unwrap() == b"newer"
+        };
+        assert!(serves(false, &["sm_90", "sm_120"]) && serves(true, &["sm_90"]));
+        assert!(!serves(false, &["cpu"]) && !serves(false, &["sm_90", "sm_86"]) && !serves(true, &["sm_100"]));
     }
 
     #[test]

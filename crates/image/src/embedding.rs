@@ -13,3 +13,10 @@ pub fn registration_symbol(unit: &Image<'_>) -> String {
     let digest: String = unit.digest()[..12].iter().map(|byte| format!("{byte:02x}")).collect();
     format!("__anywarp_needs_device_link_{digest}")
 }
+
+/// The warning for a file whose NVIDIA-only image is left out. `reason` may be a compiler's whole output.
+pub fn without_nvidia_image(source: &str, reason: &str) -> String {
+    let first_error = reason.lines().find(|line| line.contains("error: ")).unwrap_or(reason.trim_end());
+    let cause = first_error.replacen("error: ", "", 1);
+    format!("{source}: warning: newer NVIDIA GPUs will run the portable code, since theirs does not build\n  {cause}\n")
+}

@@ -13,7 +13,9 @@ pub mod ptx_abi;
 
 pub use container::{FORMAT_VERSION, Image, ImageError, ImageWriter};
 pub use job::{CacheKey, Compiled, Execution, Job, KnownArgument, Specialisation, Target};
-pub use manifest::{Field, FieldKind, Kernel, Manifest, Parameter, Relocation, Space, Variable, demangled};
+pub use manifest::{
+    Field, FieldKind, Kernel, Manifest, PORTABLE_ARCHITECTURE, Parameter, Relocation, Space, Variable, demangled,
+};
 
 /// Threads in a warp, on every device.
 pub const WARP_SIZE: u32 = 32;

@@ -12,6 +12,9 @@ pub struct Manifest {
     pub source: String,
     /// The `sm_` number that the device pass saw, such as 80.
     pub architecture: u32,
+    /// As `sm_90a`: the code may use what only GPUs of just that number have.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub architecture_specific: bool,
     /// Built with `-G`.
     pub device_debug: bool,
     pub kernels: Vec<Kernel>,
@@ -21,7 +24,14 @@ pub struct Manifest {
     pub mismatches: BTreeMap<String, String>,
 }
 
+/// The architecture that device code is compiled for when none is named, and the newest that every device runs.
+pub const PORTABLE_ARCHITECTURE: u32 = 80;
+
 impl Manifest {
+    pub fn is_nvidia_only(&self) -> bool {
+        self.architecture > PORTABLE_ARCHITECTURE
+    }
+
     /// Why a kernel must not be launched.
     pub fn mismatch(&self, name: &str) -> Option<&str> {
         self.mismatches.get(name).map(String::as_str)

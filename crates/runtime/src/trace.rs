@@ -1,13 +1,13 @@
 //! What the runtime says on standard error: errors always, and more under `ANYWARP_TRACE`.
 
 use std::fmt;
-use std::io::{self, Write};
-use std::sync::LazyLock;
-use std::time::Instant;
+use std::io::{self, IsTerminal, Write};
+use std::sync::{LazyLock, mpsc};
+use std::time::{Duration, Instant};
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
-use crate::settings;
+use crate::{settings, system};
 
 #[derive(Clone, Copy)]
 pub enum Topic {
@@ -52,6 +52,28 @@ pub fn line(topic: Topic, text: impl FnOnce() -> String) {
 pub fn report(text: fmt::Arguments<'_>) {
     // With standard error closed, there is nobody to tell.
     _ = io::stderr().write_all(format!("anywarp: {text}\n").as_bytes());
+}
+
+/// Tells someone at a terminal what is taking so long, unless it is dropped first.
+pub struct Notice {
+    _pending: Option<mpsc::Sender<()>>,
+}
+
+impl Notice {
+    pub fn if_slow(text: impl FnOnce() -> String) -> Self {
+        const PATIENCE: Duration = Duration::from_millis(1500);
+        let pending = io::stderr().is_terminal().then(|| {
+            let ((pending, dropped), text) = (mpsc::channel(), text());
+            // Without the thread there is only silence.
+            _ = system::spawn("anywarp-notice", move || {
+                if dropped.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout) {
+                    report(format_args!("{text}"));
+                }
+            });
+            pending
+        });
+        Self { _pending: pending }
+    }
 }
 
 /// Shows a mangled name as source would, without template arguments where they make it too long to read.

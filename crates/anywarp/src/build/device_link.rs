@@ -61,10 +61,7 @@ impl Build<'_> {
                 fs::write(&path, unit)?;
                 helper.arg(path);
             }
-            self.capture(helper.arg("--output").arg(&image))?
-                .then(|| self.verify(&image))?
-                .then(|| self.add_finished_code(&image))?
-                .report()?;
+            self.capture(helper.arg("--output").arg(&image))?.report()?;
             text = registration_source(units, &Image::parse(&fs::read(&image)?)?);
         }
         fs::write(&source, text)?;

@@ -1,11 +1,12 @@
-//! The flags of clang's two passes over a CUDA or HIP file.
+//! The flags of clang's passes over a CUDA or HIP file.
 
 use std::path::Path;
 
 use anyhow::Result;
 use anywarp_toolchain::Part;
 
-use crate::options::{Face, Language, Options};
+use super::architecture::Architectures;
+use crate::options::{Architecture, Face, Language, Options};
 use crate::vendor;
 
 /// The CUDA release that we present: major, minor and build.
@@ -15,6 +16,8 @@ pub const CUDA_VERSION: [u32; 3] = [13, 0, 88];
 pub enum Pass {
     Host,
     Device,
+    /// A second device pass, for the NVIDIA-only image.
+    Nvidia(Architecture),
 }
 
 impl Pass {
@@ -22,6 +25,7 @@ impl Pass {
         match self {
             Self::Host => "host",
             Self::Device => "device",
+            Self::Nvidia(_) => "nvidia",
         }
     }
 }
@@ -122,12 +126,23 @@ pub fn forced_includes(options: &Options) -> impl Iterator<Item = &Path> {
 }
 
 /// What shapes the parse, and so a precompiled header.
-pub fn parsing(options: &Options, language: Language, uses_cccl: bool, pass: Pass) -> Result<Vec<String>> {
+pub fn parsing(
+    options: &Options,
+    architectures: Architectures,
+    language: Language,
+    uses_cccl: bool,
+    pass: Pass,
+) -> Result<Vec<String>> {
     let [major, minor, build] = CUDA_VERSION;
     let mut flags: Vec<String> = TOLERANT.iter().chain(&WITHOUT_SDK).chain(&LENIENT).map(|&flag| flag.into()).collect();
+    let (hip, device) = (language == Language::Hip, pass != Pass::Host);
+    let architecture = if let Pass::Nvidia(newer) = pass { newer } else { architectures.portable };
     flags.extend([
-        format!("--cuda-{}-only", pass.name()),
-        format!("--cuda-gpu-arch=sm_{}", options.architecture()),
+        if device { "--cuda-device-only" } else { "--cuda-host-only" }.into(),
+        format!("--cuda-gpu-arch={architecture}"),
+        // Thrust's names hold this list, so every pass must see the same.
+        "-U__CUDA_ARCH_LIST__".into(),
+        format!("-D__CUDA_ARCH_LIST__={architectures}"),
         format!("-std={}", standard(options, uses_cccl)),
         "-Xclang".into(),
         format!("-target-sdk-version={major}.{minor}"),
@@ -135,7 +150,6 @@ pub fn parsing(options: &Options, language: Language, uses_cccl: bool, pass: Pas
         format!("-D__CUDACC_VER_MINOR__={minor}"),
         format!("-D__CUDACC_VER_BUILD__={build}"),
     ]);
-    let (hip, device) = (language == Language::Hip, pass == Pass::Device);
     let conditional: [(bool, &[&str]); 11] = [
         (true, &["-D__ANYWARP__", "-D__CUDACC__", "-D__CUDACC_EXTENDED_LAMBDA__", "-D__CUDACC_RELAXED_CONSTEXPR__"]),
         (hip, &["-D__ANYWARP_HIP__", "-D__HIPCC__"]),

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use anywarp_toolchain::Part;
 
+use super::process::Waiting;
 use super::{Build, depfile, flags};
 use crate::options::Input;
 use crate::vendor;
@@ -15,9 +17,11 @@ use crate::vendor;
 /// Vendors' libraries whose place our runtime takes.
 pub const RUNTIME_ALIASES: [&str; 6] = ["cudart", "cudart_static", "cudadevrt", "culibos", "cuda", "amdhip64"];
 
+const READ_FILES: &str = "link.d";
+
 impl Build<'_> {
-    /// `inputs` holds no sources. Returns the files that the linker read.
-    pub(super) fn link(&self, inputs: &[Input], output: &Path) -> Result<BTreeSet<PathBuf>> {
+    /// Starts the linker, which waits for [`Self::link`]. `inputs` holds no sources, and objects that may not exist yet.
+    pub(super) fn start_linker(&self, inputs: &[Input], output: &Path) -> Result<Waiting> {
         let runtime = Part::Runtime.find()?.path;
         let runtime_dir = runtime.parent().context("the runtime has no directory")?;
         let mut clang = self.clang();
@@ -26,6 +30,7 @@ impl Build<'_> {
         clang.args(self.options.library_dirs.iter().map(|directory| joined("-L", directory)));
         for input in inputs {
             match input {
+                Input::File(path) if !path.exists() => _ = clang.arg("-Xlinker").arg(path),
                 Input::File(path) => _ = clang.arg(path),
                 Input::Library(name) if RUNTIME_ALIASES.contains(&name.as_str()) => {}
                 // LLVM's library serves gcc's objects too, and two in one process would each count their own threads.
@@ -35,6 +40,7 @@ impl Build<'_> {
                 Input::Source(_) => unreachable!("sources were compiled first"),
             }
         }
+        clang.arg("-Wl,@/dev/stdin");
         clang.args(vendor::library_dir().map(|directory| joined("-L", directory)));
         clang.arg(joined("-L", runtime_dir)).arg("-lanywarp");
         // A program that is moved finds the runtime beside itself, or through LD_LIBRARY_PATH.
@@ -46,12 +52,18 @@ impl Build<'_> {
         for directory in run_paths {
             clang.arg("-Xlinker").arg(joined("-rpath=", directory));
         }
-        let dependencies = self.scratch().join("link.d");
-        clang.args(["-pthread", "-ldl", "-Xlinker"]).arg(joined("--dependency-file=", &dependencies));
-        self.capture(&mut clang)?.report()?;
-        let mut files = depfile::read(&dependencies)?;
+        clang.args(["-pthread", "-ldl", "-Xlinker"]).arg(joined("--dependency-file=", self.scratch().join(READ_FILES)));
+        Waiting::start(&mut clang, self.options.verbose, b"--version")
+    }
+
+    /// Links with one more object, if the device link made one. Returns the files that the linker read.
+    pub(super) fn link(&self, linker: Waiting, device_link: Option<&Path>) -> Result<BTreeSet<PathBuf>> {
+        let quoted = device_link.map(|object| shlex::bytes::try_quote(object.as_os_str().as_bytes())).transpose()?;
+        linker.send(&quoted.unwrap_or_default());
+        linker.finish()?.report()?;
+        let (mut files, runtime) = (depfile::read(&self.scratch().join(READ_FILES))?, Part::Runtime.find()?.path);
         // A program loads the newest runtime without being linked again.
-        files.retain(|file| !file.starts_with(self.scratch()) && *file != runtime);
+        files.retain(|file| !file.starts_with(self.scratch()) && *file != runtime && file != Path::new("/dev/stdin"));
         Ok(files)
     }
 

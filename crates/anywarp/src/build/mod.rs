@@ -1,27 +1,29 @@
 //! Drives clang, the compile helper and the linker from sources to what was asked for.
 
 mod advice;
+mod architecture;
 mod depfile;
 mod device_link;
 mod flags;
 mod host;
+mod jobs;
 mod link;
 mod precompiled;
 mod process;
 mod unit;
 
 use std::collections::{BTreeSet, HashSet};
-use std::num::NonZero;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Mutex;
-use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use anywarp_toolchain::Part;
 use tempfile::TempDir;
 
+use self::architecture::Architectures;
 pub use self::flags::CUDA_VERSION;
+pub use self::jobs::join_make;
 pub use self::link::RUNTIME_ALIASES;
 use self::process::Outcome;
 pub use self::process::{Reported, shell_line};
@@ -42,6 +44,7 @@ enum Scratch {
 
 pub struct Build<'a> {
     options: &'a Options,
+    architectures: Architectures,
     clang: PathBuf,
     /// Makes clang use the C++ library of the host compiler, and not the newest that is half installed.
     gcc_flag: Option<String>,
@@ -57,7 +60,13 @@ impl<'a> Build<'a> {
         } else {
             Scratch::Temporary(TempDir::with_prefix("anywarp-").context("cannot create a temporary directory")?)
         };
-        Ok(Self { options, clang: Part::Clang.find()?.path, gcc_flag: host::gcc_flag(options), scratch })
+        Ok(Self {
+            options,
+            architectures: Architectures::of(options),
+            clang: Part::Clang.find()?.path,
+            gcc_flag: host::gcc_flag(options),
+            scratch,
+        })
     }
 
     /// Builds the goal, with `linked` as the name of a program or library.
@@ -75,28 +84,25 @@ impl<'a> Build<'a> {
         if options.goal == Goal::Preprocess {
             return sources.iter().try_for_each(|source| self.preprocess(source)).map(|()| Read::default());
         }
-        let (objects, mut read) = self.compile_all(&sources)?;
-        if per_source {
-            return Ok(read);
-        }
-        let mut objects = objects.into_iter();
+        let stems = self.stems(&sources);
+        let mut objects = stems.iter().map(|stem| stem.with_added_extension("o"));
         let compiled = |input: &Input| match input {
             Input::Source(_) => objects.next().map(Input::File),
             other => Some(other.clone()),
         };
-        let mut inputs: Vec<Input> = options.inputs.iter().filter_map(compiled).collect();
-        match options.goal {
-            Goal::Archive => self.archive(&inputs, linked)?,
-            Goal::DeviceLink => self.device_link(&self.unlinked_units(&inputs)?, linked)?,
-            _ => {
+        let inputs: Vec<Input> = options.inputs.iter().filter_map(compiled).collect();
+        let linker = (options.goal == Goal::Link).then(|| self.start_linker(&inputs, linked)).transpose()?;
+        let mut read = self.compile_all(&sources, &stems)?;
+        match (options.goal, linker) {
+            (Goal::Archive, _) => self.archive(&inputs, linked)?,
+            (Goal::DeviceLink, _) => self.device_link(&self.unlinked_units(&inputs)?, linked)?,
+            (_, Some(linker)) => {
                 let units = self.unlinked_units(&inputs)?;
-                if !units.is_empty() {
-                    let object = self.scratch().join("device_link.o");
-                    self.device_link(&units, &object)?;
-                    inputs.push(Input::File(object));
-                }
-                read.files.extend(self.link(&inputs, linked)?);
+                let object = (!units.is_empty()).then(|| self.scratch().join("device_link.o"));
+                object.iter().try_for_each(|object| self.device_link(&units, object))?;
+                read.files.extend(self.link(linker, object.as_deref())?);
             }
+            (_, None) => {}
         }
         Ok(read)
     }
@@ -126,41 +132,30 @@ impl<'a> Build<'a> {
         .report()
     }
 
-    /// Compiles every source, several at a time, and reports all their faults before it fails.
-    fn compile_all(&self, sources: &[&Source]) -> Result<(Vec<PathBuf>, Read)> {
+    /// What each source's intermediate files are named after.
+    fn stems(&self, sources: &[&Source]) -> Vec<PathBuf> {
         let mut taken = HashSet::new();
         let unique_stem = |(index, source): (usize, &&Source)| {
             let name = source.path.file_name().unwrap_or_default();
             let stem = self.scratch().join(name);
             if taken.insert(name.to_owned()) { stem } else { stem.with_added_extension(index.to_string()) }
         };
-        let stems: Vec<PathBuf> = sources.iter().enumerate().map(unique_stem).collect();
-        let pending = Mutex::new(sources.iter().zip(&stems).enumerate());
-        let results = Mutex::new(Vec::new());
-        let next = || pending.lock().expect("no worker panics").next();
-        thread::scope(|scope| {
-            for _ in 0..thread::available_parallelism().map_or(1, NonZero::get).min(sources.len()) {
-                scope.spawn(|| {
-                    while let Some((index, (source, stem))) = next() {
-                        let result = self.compile(source, stem);
-                        results.lock().expect("no worker panics").push((index, result));
-                    }
-                });
-            }
-        });
-        let mut results = results.into_inner().expect("no worker panics");
-        results.sort_by_key(|(index, _)| *index);
-        let (mut objects, mut read) = (Vec::new(), Read::default());
-        for (_, result) in results {
-            let (object, Read { files, clock }) = result?;
-            objects.push(object);
+        sources.iter().enumerate().map(unique_stem).collect()
+    }
+
+    /// Compiles every source, several at a time, and reports all their faults before it fails.
+    fn compile_all(&self, sources: &[&Source], stems: &[PathBuf]) -> Result<Read> {
+        let tasks: Vec<(&&Source, &PathBuf)> = sources.iter().zip(stems).collect();
+        let mut read = Read::default();
+        for result in jobs::all(&tasks, |(source, stem)| self.compile(source, stem)) {
+            let Read { files, clock } = result?;
             read.files.extend(files);
             read.clock |= clock;
         }
-        Ok((objects, read))
+        Ok(read)
     }
 
-    fn compile(&self, source: &Source, stem: &Path) -> Result<(PathBuf, Read)> {
+    fn compile(&self, source: &Source, stem: &Path) -> Result<Read> {
         let options = self.options;
         let usual_name = Path::new(source.path.file_name().unwrap_or_default()).with_extension("o");
         let product = match options.goal {
@@ -184,7 +179,7 @@ impl<'a> Build<'a> {
         if options.dependency_file.wanted || options.goal == Goal::Dependencies {
             self.write_dependencies(source, &product, &read)?;
         }
-        Ok((object, read))
+        Ok(read)
     }
 
     fn write_dependencies(&self, source: &Source, product: &Path, read: &Read) -> Result<()> {
@@ -208,18 +203,6 @@ impl<'a> Build<'a> {
         Ok(())
     }
 
-    /// Reports everything in the image that some device could not compile.
-    fn verify(&self, image: &Path) -> Result<Outcome> {
-        self.capture(self.helper("verify")?.arg(image))
-    }
-
-    fn add_finished_code(&self, image: &Path) -> Result<Outcome> {
-        match self.options.finished_targets.as_slice() {
-            [] => Ok(Outcome::default()),
-            targets => self.capture(self.helper("finish")?.arg(image).args(targets)),
-        }
-    }
-
     fn scratch(&self) -> &Path {
         match &self.scratch {
             Scratch::Temporary(directory) => directory.path(),
@@ -235,7 +218,7 @@ impl<'a> Build<'a> {
 
     fn helper(&self, subcommand: &str) -> Result<Command> {
         let mut command = Command::new(Part::CompileHelper.find()?.path);
-        command.arg(subcommand);
+        command.arg(subcommand).args(self.options.finished_targets.iter().map(|target| format!("--finish={target}")));
         Ok(command)
     }
 

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::io::{self, IsTerminal};
-use std::process::{Command, Stdio};
+use std::io::{self, IsTerminal, Write};
+use std::process::{Child, Command, Output, Stdio};
 use std::{env, fmt};
 
 use anyhow::{Context, Result, bail};
@@ -35,11 +35,6 @@ impl Outcome {
         self.messages += &other.messages;
         self.failed |= other.failed;
         self
-    }
-
-    /// Runs `next` unless something has failed.
-    pub fn then(self, next: impl FnOnce() -> Result<Self>) -> Result<Self> {
-        if self.failed { Ok(self) } else { Ok(self.and(next()?)) }
     }
 
     pub fn report(self) -> Result<()> {
@@ -74,18 +69,64 @@ impl Outcome {
 }
 
 pub fn capture(command: &mut Command, verbose: bool) -> Result<Outcome> {
-    let program = command.get_program().to_string_lossy().into_owned();
+    let program = prepare(command, verbose);
+    outcome(&program, command.stdout(Stdio::inherit()).output().with_context(|| format!("cannot start {program}"))?)
+}
+
+/// Returns the program's name.
+fn prepare(command: &mut Command, verbose: bool) -> String {
+    // clang spends a tenth of its time on page faults and the heap's growth. Only glibc reads these.
+    const TUNABLES: (&str, &str) = ("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216");
     if verbose {
         eprintln!("#$ {}", shell_line([command.get_program()].into_iter().chain(command.get_args())));
     }
+    command.envs(env::var_os(TUNABLES.0).is_none().then_some(TUNABLES));
     // clang would take its directory from PWD, which may go through a symbolic link that the overlay does not.
-    let output = command.env_remove("PWD").stdout(Stdio::inherit()).output();
-    let output = output.with_context(|| format!("cannot start {program}"))?;
+    command.env_remove("PWD").get_program().to_string_lossy().into_owned()
+}
+
+fn outcome(program: &str, output: Output) -> Result<Outcome> {
+    io::stdout().write_all(&output.stdout)?;
     let messages = String::from_utf8_lossy(&output.stderr).into_owned();
     if output.status.code().is_none() {
         bail!("{messages}{program} ended with {}", output.status);
     }
     Ok(Outcome { messages, failed: !output.status.success() })
+}
+
+/// A tool that is started ahead of its turn, and waits on its standard input. Loading LLVM takes as long as most steps
+/// of a small build do.
+pub struct Waiting {
+    program: String,
+    /// `None` once it has finished.
+    child: Option<Child>,
+    /// Input that makes it end without doing anything.
+    dismissal: &'static [u8],
+}
+
+impl Waiting {
+    pub fn start(command: &mut Command, verbose: bool, dismissal: &'static [u8]) -> Result<Self> {
+        let program = prepare(command, verbose);
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        Ok(Self { child: Some(child.with_context(|| format!("cannot start {program}"))?), program, dismissal })
+    }
+
+    pub fn send(&self, bytes: &[u8]) {
+        // If it has died, its status says more than the broken pipe.
+        _ = self.child.as_ref().and_then(|child| child.stdin.as_ref()).map(|mut input| input.write_all(bytes));
+    }
+
+    pub fn finish(mut self) -> Result<Outcome> {
+        let child = self.child.take().expect("only this and `drop` take it");
+        outcome(&self.program, child.wait_with_output()?)
+    }
+}
+
+impl Drop for Waiting {
+    fn drop(&mut self) {
+        self.send(self.dismissal);
+        _ = self.child.take().map(Child::wait_with_output);
+    }
 }
 
 pub fn shell_line<'a>(words: impl IntoIterator<Item = &'a OsStr>) -> String {
@@ -100,15 +141,6 @@ pub fn shell_line<'a>(words: impl IntoIterator<Item = &'a OsStr>) -> String {
 /// Tools write to a pipe, so they must be told that a terminal is at the end of it.
 pub fn colour_flag() -> Option<&'static str> {
     (io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none()).then_some("-fdiagnostics-color=always")
-}
-
-/// Runs both at once.
-pub fn side_by_side<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
-    std::thread::scope(|scope| {
-        let first = scope.spawn(first);
-        let second = second();
-        (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
-    })
 }
 
 #[cfg(test)]

@@ -3,17 +3,23 @@
 use std::collections::BTreeSet;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, fs};
 
 use anyhow::Result;
+use anywarp_image::embedding::without_nvidia_image;
+use anywarp_runtime::trace::Notice;
 use anywarp_toolchain::Part;
 
 use super::flags::{self, Pass};
 use super::precompiled::{Precompiled, is_cached};
-use super::process::{Outcome, colour_flag, side_by_side};
-use super::{Build, Read, depfile};
+use super::process::{Outcome, Waiting, colour_flag};
+use super::{Build, Read, depfile, jobs};
 use crate::options::Source;
 use crate::rewrite::Rewrite;
+
+/// How bitcode starts. Code generation gets this at once, so that it fails if the rest never comes.
+const BITCODE_START: &[u8] = b"BC";
 
 pub struct Unit<'a> {
     build: &'a Build<'a>,
@@ -30,42 +36,68 @@ impl<'a> Unit<'a> {
 
     /// With no `object`, stops after the checks.
     pub fn compile(&self, object: Option<&Path>) -> Result<(Outcome, Read)> {
-        let (device, host) = side_by_side(
-            || {
-                let (outcome, files) = self.parse(Pass::Device)?;
-                let image = if outcome.failed { Outcome::default() } else { self.make_image()? };
-                anyhow::Ok((outcome, image, files))
-            },
-            || self.parse(Pass::Host),
-        );
-        let ((device, image, device_files), (host, host_files)) = (device?, host?);
-        let parsed = host.and(device).without_repeats();
-        let can_go_on = !parsed.failed && self.file("image").exists();
-        let mut outcome = parsed.and(image);
-        if can_go_on {
-            let object = object.filter(|_| !outcome.failed);
-            let separable = self.build.options.separable;
-            let (verified, generated) = side_by_side(
-                || if separable { Ok(Outcome::default()) } else { self.build.verify(&self.file("image")) },
-                || self.embed()?.then(|| object.map_or(Ok(Outcome::default()), |object| self.generate(object))),
-            );
-            outcome = outcome.and(generated?).and(verified?);
+        let (helper, generator) = (self.start_helper()?, object.map(|it| self.start_generator(it)).transpose()?);
+        let (mut outcome, files) = self.parse_all(&helper)?;
+        if !outcome.failed {
+            helper.send(b"\n");
         }
-        Ok((outcome, Read { files: &device_files | &host_files, clock: self.rewrite.reads_clock }))
+        outcome = outcome.and(helper.finish()?);
+        if let Some(generator) = generator.filter(|_| !outcome.failed) {
+            generator.send(&fs::read(self.file("embedded.bc"))?[BITCODE_START.len()..]);
+            outcome = outcome.and(generator.finish()?);
+        }
+        Ok((outcome, Read { files, clock: self.rewrite.reads_clock }))
+    }
+
+    /// The host pass comes first. Code that never asks about the architecture needs no NVIDIA-only image.
+    fn passes(&self) -> Vec<Pass> {
+        let nvidia = self.build.architectures.nvidia.filter(|it| it.is_specific || self.rewrite.asks_architecture);
+        [Pass::Host, Pass::Device].into_iter().chain(nvidia.map(Pass::Nvidia)).collect()
+    }
+
+    /// Runs the passes side by side, and releases `helper` as soon as it has the device's bitcode.
+    fn parse_all(&self, helper: &Waiting) -> Result<(Outcome, BTreeSet<PathBuf>)> {
+        let passes = self.passes();
+        // An earlier build may have kept one.
+        _ = fs::remove_file(self.file("nvidia.bc"));
+        let awaited = AtomicUsize::new(passes.len() - 1);
+        let results = jobs::all(&passes, |&pass| {
+            let (mut outcome, files) = self.parse(pass)?;
+            if outcome.failed && matches!(pass, Pass::Nvidia(_)) {
+                let messages = without_nvidia_image(&self.source.path.to_string_lossy(), &outcome.messages);
+                outcome = Outcome { messages, failed: false };
+            }
+            if pass != Pass::Host && !outcome.failed && awaited.fetch_sub(1, Ordering::AcqRel) == 1 {
+                helper.send(b"\n");
+            }
+            anyhow::Ok((outcome, files))
+        });
+        let (mut outcome, mut files) = (Outcome::default(), BTreeSet::new());
+        for (pass, result) in passes.iter().zip(results) {
+            let (said, read) = result?;
+            if !(outcome.failed && matches!(pass, Pass::Nvidia(_))) {
+                outcome = outcome.and(said);
+            }
+            files.extend(read);
+        }
+        Ok((outcome.without_repeats(), files))
     }
 
     pub fn preprocess(&self, output: &Path) -> Result<Outcome> {
         self.build.capture(self.preprocessor(Pass::Host)?.args(["-E", "-o"]).arg(output))
     }
 
-    /// The files that either pass includes. Nothing is compiled: build systems ask this with fewer flags.
+    /// The files that any pass includes. Nothing is compiled: build systems ask this with fewer flags.
     pub fn dependencies(&self) -> Result<(Outcome, Read)> {
         let (mut outcome, mut read) = (Outcome::default(), Read::default());
-        for pass in [Pass::Host, Pass::Device] {
+        for pass in self.passes() {
             let list = self.pass_file(pass, "d");
-            outcome = outcome.then(|| self.build.capture(self.preprocessor(pass)?.args(["-M", "-MF"]).arg(&list)))?;
-            if !outcome.failed {
+            let listed = self.build.capture(self.preprocessor(pass)?.args(["-M", "-MF"]).arg(&list))?;
+            if !listed.failed {
                 read.files.extend(depfile::read(&list)?);
+            }
+            if !outcome.failed && !matches!(pass, Pass::Nvidia(_)) {
+                outcome = outcome.and(listed);
             }
         }
         Ok((outcome, read))
@@ -74,13 +106,17 @@ impl<'a> Unit<'a> {
     fn preprocessor(&self, pass: Pass) -> Result<Command> {
         let options = self.build.options;
         let mut clang = self.build.clang();
-        clang.args(flags::parsing(options, self.source.language, self.rewrite.uses_cccl, pass)?);
+        clang.args(self.flags(pass)?);
         clang.arg("-include").arg(prelude()?).args(flags::forced_includes(options));
         if let Some(overlay) = self.rewrite.write_overlay(&self.file(pass.name()), false)? {
             clang.arg("-ivfsoverlay").arg(overlay);
         }
         clang.args(["-x", "cuda"]).arg(&self.source.path);
         Ok(clang)
+    }
+
+    fn flags(&self, pass: Pass) -> Result<Vec<String>> {
+        flags::parsing(self.build.options, self.build.architectures, self.source.language, self.rewrite.uses_cccl, pass)
     }
 
     fn file(&self, extension: &str) -> PathBuf {
@@ -93,10 +129,16 @@ impl<'a> Unit<'a> {
 
     /// Runs one of clang's passes, to unoptimised bitcode.
     fn parse(&self, pass: Pass) -> Result<(Outcome, BTreeSet<PathBuf>)> {
-        let flags = flags::parsing(self.build.options, self.source.language, self.rewrite.uses_cccl, pass)?;
+        let flags = self.flags(pass)?;
         let layers = [&format!("#include \"{}\"\n", prelude()?.display()), self.rewrite.leading_includes.as_str()];
         let cached = env::var_os("ANYWARP_NO_HEADER_CACHE").is_none();
+        let notice = (pass == Pass::Host).then(|| {
+            Notice::if_slow(|| {
+                format!("precompiling the headers of {}, for quick rebuilds", self.source.path.display())
+            })
+        });
         let mut headers = if cached { self.build.precompile(&flags, &layers)? } else { Precompiled::default() };
+        drop(notice);
         let mut rewrite = self.rewrite.clone();
         loop {
             let (outcome, files) = self.parse_once(pass, &flags, &rewrite, &headers.chain)?;
@@ -157,47 +199,35 @@ impl<'a> Unit<'a> {
         Ok((outcome, files))
     }
 
-    fn make_image(&self) -> Result<Outcome> {
-        let options = self.build.options;
-        // An earlier build may have kept one.
-        _ = fs::remove_file(self.file("image"));
-        let mut helper = self.build.helper("image")?;
-        helper.arg(self.pass_file(Pass::Device, "bc")).arg("--output").arg(self.file("image"));
-        helper.arg("--interface").arg(self.file("interface.json"));
-        helper.arg(format!("--source={}", self.source.path.display()));
+    /// The helper makes the image, checks it, and embeds it in the host's bitcode.
+    fn start_helper(&self) -> Result<Waiting> {
+        let (options, nvidia) = (self.build.options, self.build.architectures.nvidia);
+        let mut helper = self.build.helper("unit")?;
+        helper.arg(path::absolute(&self.stem)?).arg(format!("--source={}", self.source.path.display()));
         helper.arg(format!("--architecture={}", options.architecture()));
-        switch(&mut helper, "--device-debug", options.device_debug);
-        switch(&mut helper, "--separable", options.separable);
-        let made = self.build.capture(&mut helper)?;
-        if options.separable { Ok(made) } else { made.then(|| self.build.add_finished_code(&self.file("image"))) }
+        helper.args(nvidia.map(|it| format!("--nvidia-architecture={}", it.number)));
+        let switches = [
+            ("--architecture-specific", nvidia.is_some_and(|it| it.is_specific)),
+            ("--device-debug", options.device_debug),
+            ("--separable", options.separable),
+            ("--host-debug", options.host_debug()),
+            ("--mismatch-is-warning", options.mismatch_is_warning),
+        ];
+        helper.args(switches.into_iter().filter_map(|(flag, on)| on.then_some(flag)));
+        Waiting::start(&mut helper, options.verbose, b"")
     }
 
-    fn embed(&self) -> Result<Outcome> {
-        let options = self.build.options;
-        let mut helper = self.build.helper("embed")?;
-        helper.arg(self.pass_file(Pass::Host, "bc")).arg("--output").arg(self.file("embedded.bc"));
-        helper.arg("--image").arg(self.file("image")).arg("--interface").arg(self.file("interface.json"));
-        switch(&mut helper, "--host-debug", options.host_debug());
-        switch(&mut helper, "--mismatch-is-warning", options.mismatch_is_warning);
-        self.build.capture(&mut helper)
-    }
-
-    fn generate(&self, object: &Path) -> Result<Outcome> {
+    fn start_generator(&self, object: &Path) -> Result<Waiting> {
         let options = self.build.options;
         let mut clang = self.build.clang();
         clang.args(flags::TOLERANT).args(flags::optimises_by_default(options).then_some("-O3"));
-        clang
-            .args(flags::for_clang(options))
-            .args(["-Wno-pass-failed", "-c", "-x", "ir"])
-            .arg(self.file("embedded.bc"));
-        self.build.capture(clang.arg("-o").arg(object))
+        clang.args(flags::for_clang(options)).args(["-Wno-pass-failed", "-c", "-x", "ir", "-", "-o"]).arg(object);
+        let generator = Waiting::start(&mut clang, options.verbose, b"")?;
+        generator.send(BITCODE_START);
+        Ok(generator)
     }
 }
 
 fn prelude() -> Result<PathBuf> {
     Ok(Part::Headers.find()?.path.join("anywarp/prelude.h"))
-}
-
-fn switch(command: &mut Command, flag: &str, on: bool) {
-    command.args(on.then_some(flag));
 }

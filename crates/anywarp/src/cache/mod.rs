@@ -103,7 +103,10 @@ impl Entry {
     }
 
     /// Marks the products as built from `files`, which were found through `search_dirs`.
-    pub fn commit(&self, files: BTreeSet<PathBuf>, search_dirs: BTreeSet<PathBuf>) {
+    pub fn commit(&self, files: BTreeSet<PathBuf>, mut search_dirs: BTreeSet<PathBuf>) {
+        let listed = ["CPATH", "CPLUS_INCLUDE_PATH"].into_iter().filter_map(env::var_os);
+        search_dirs.extend(listed.flat_map(|list| env::split_paths(&list).collect::<Vec<_>>()));
+        search_dirs.insert("/usr/local/include".into());
         let record = Snapshot::take(files, search_dirs, self.opened).and_then(|it| serde_json::to_vec(&it).ok());
         // Without the record, the next build is only slower.
         _ = record.map(|record| fs::write(self.directory.join(SNAPSHOT_FILE), record));

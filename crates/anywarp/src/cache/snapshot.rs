@@ -9,6 +9,10 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+/// Bounds the search for rivals, since symbolic links can form a cycle.
+const RIVAL_DEPTH: u32 = 8;
+const HEADER_EXTENSIONS: [&str; 5] = ["h", "hh", "hpp", "hxx", "cuh"];
+
 #[derive(Serialize, Deserialize)]
 pub struct Snapshot {
     pub files: BTreeSet<PathBuf>,
@@ -36,15 +40,31 @@ impl Snapshot {
 
 fn digest(files: &BTreeSet<PathBuf>, search_dirs: &BTreeSet<PathBuf>) -> String {
     let names: HashSet<&OsStr> = files.iter().flat_map(|file| file.iter()).collect();
-    let entries = search_dirs.iter().filter_map(|directory| fs::read_dir(directory).ok()).flatten().flatten();
-    // Only an entry named like a file, or like a directory on the way to one, can hide it.
-    let rivals: BTreeSet<PathBuf> =
-        entries.filter(|entry| names.contains(entry.file_name().as_os_str())).map(|entry| entry.path()).collect();
+    let mut rivals = BTreeSet::new();
+    search_dirs.iter().for_each(|directory| find_rivals(directory, &names, RIVAL_DEPTH, &mut rivals));
+    // A library's own directories are searched too. Unlike a project's, they change only when something is installed.
+    let is_searched = |directory: &Path| search_dirs.iter().any(|searched| directory.starts_with(searched));
+    let others: HashSet<&Path> = files.iter().filter_map(|file| file.parent()).collect();
+    let others: BTreeSet<&Path> = others.into_iter().filter(|directory| !is_searched(directory)).collect();
     let mut hasher = blake3::Hasher::new();
-    for path in files.iter().chain(&rivals) {
+    for path in files.iter().map(PathBuf::as_path).chain(others) {
         hasher.update(path.as_os_str().as_encoded_bytes()).update(stamp(path).as_bytes());
     }
+    rivals.iter().for_each(|path| _ = hasher.update(path.as_os_str().as_encoded_bytes()));
     hasher.finalize().to_string()
+}
+
+/// Collects what could hide a file, being named like it, and every header, which `__has_include` may have looked for.
+fn find_rivals(directory: &Path, names: &HashSet<&OsStr>, depth: u32, rivals: &mut BTreeSet<PathBuf>) {
+    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+        let (path, is_namesake) = (entry.path(), names.contains(entry.file_name().as_os_str()));
+        if is_namesake && depth > 0 && !entry.file_type().is_ok_and(|kind| kind.is_file()) {
+            find_rivals(&path, names, depth - 1, rivals);
+        }
+        if is_namesake || path.extension().is_some_and(|it| HEADER_EXTENSIONS.iter().any(|header| it == *header)) {
+            rivals.insert(path);
+        }
+    }
 }
 
 /// Changes whenever the file does, even if its modification time is put back.
@@ -67,13 +87,17 @@ mod tests {
 
         let later = SystemTime::now() + Duration::from_secs(60);
         let snapshot = take(later).unwrap();
-        fs::write(project.path().join("b.h"), "").unwrap();
+        fs::write(project.path().join("b.o"), "").unwrap();
         assert!(snapshot.is_current());
         fs::write(project.path().join("a.h"), "").unwrap();
         assert!(!snapshot.is_current());
 
-        let snapshot = take(later).unwrap();
-        fs::write(&header, "22").unwrap();
-        assert!(!snapshot.is_current());
+        let nested = project.path().join(library.path().file_name().unwrap());
+        fs::create_dir(&nested).unwrap();
+        for change in [nested.join("a.h"), project.path().join("optional.h"), header.clone()] {
+            let snapshot = take(later).unwrap();
+            fs::write(&change, "22").unwrap();
+            assert!(!snapshot.is_current(), "{change:?}");
+        }
     }
 }

@@ -47,8 +47,11 @@ impl Inspect {
             ensure!(in_section(UNIT_SECTION)?.is_empty(), "{shown} holds separable device code: link it first");
             bail!("{shown} holds no device code that anywarp built");
         }
+        let for_target =
+            |image| self.target.clone().and_then(|it| Image::newer_for(&image, [it].into_iter())).unwrap_or(image);
+        let images: Vec<Image<'_>> = images.into_iter().map(for_target).collect();
         if self.target.is_none() && self.emit.is_none() && self.output.is_none() {
-            return super::print(images.iter().map(|image| self.listing(image.manifest())).collect::<String>());
+            return super::print(images.iter().map(|image| self.listing(image)).collect::<String>());
         }
         ensure!(self.output.is_some() || self.emit.as_deref() != Some("object"), "--emit object needs -o DIR");
         let kernels = images.iter().flat_map(|image| self.chosen(image.manifest()).map(move |kernel| (image, kernel)));
@@ -65,8 +68,11 @@ impl Inspect {
         manifest.kernels.iter().filter(move |it| it.name.contains(wanted) || demangled(&it.name).contains(wanted))
     }
 
-    fn listing(&self, manifest: &Manifest) -> String {
-        let mut text = format!("image of {} (sm_{})\n", manifest.source, manifest.architecture);
+    fn listing(&self, image: &Image<'_>) -> String {
+        let manifest = image.manifest();
+        let newer = image.nvidia_image().map(|it| format!(", and sm_{} for NVIDIA GPUs", it.manifest().architecture));
+        let mut text =
+            format!("image of {} (sm_{}{})\n", manifest.source, manifest.architecture, newer.unwrap_or_default());
         for kernel in self.chosen(manifest) {
             text += &format!("  kernel {}\n    defined at {}\n", demangled(&kernel.name), kernel.location);
             for (number, it) in (1..).zip(&kernel.parameters) {

@@ -4,12 +4,32 @@ mod nvcc;
 mod parse;
 mod response;
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
-/// The architecture that device code is compiled for when none is named, and the newest that every device runs.
-pub const PORTABLE_ARCHITECTURE: u32 = 80;
+pub use anywarp_image::PORTABLE_ARCHITECTURE;
+
 /// CCCL supports nothing older.
 const OLDEST_ARCHITECTURE: u32 = 75;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Architecture {
+    pub number: u32,
+    /// As `sm_90a`: the code may use what only GPUs of just that number have.
+    pub is_specific: bool,
+}
+
+impl Architecture {
+    pub fn plain(number: u32) -> Self {
+        Self { number, is_specific: false }
+    }
+}
+
+impl fmt::Display for Architecture {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "sm_{}{}", self.number, if self.is_specific { "a" } else { "" })
+    }
+}
 
 /// Which compiler the user thinks they are calling.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,8 +107,9 @@ pub struct Options {
     pub host_flags: Vec<String>,
     pub host_compiler: Option<PathBuf>,
     pub standard: Option<String>,
-    /// The newest `sm_` number that was asked for.
-    pub requested_architecture: Option<u32>,
+    pub requested_architectures: Vec<Architecture>,
+    /// That of this machine's GPU is wanted too.
+    pub native_architecture: bool,
     /// Targets whose finished code is embedded.
     pub finished_targets: Vec<String>,
     pub separable: bool,
@@ -105,9 +126,9 @@ pub struct Options {
 }
 
 impl Options {
-    /// The `sm_` number that the device pass sees.
+    /// The `sm_` number of the portable image.
     pub fn architecture(&self) -> u32 {
-        match self.requested_architecture {
+        match self.requested_architectures.iter().map(|it| it.number).max() {
             Some(requested) if requested < PORTABLE_ARCHITECTURE => OLDEST_ARCHITECTURE,
             _ => PORTABLE_ARCHITECTURE,
         }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::vec::IntoIter;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::nvcc::{self, Switch, Valued};
-use super::{Face, Goal, Input, Language, Options, Source, response};
+use super::{Architecture, Face, Goal, Input, Language, Options, Source, response};
 
 /// Flags of gcc and clang whose value may be the next word.
 const HOST_FLAGS_WITH_VALUE: [&str; 18] = [
@@ -200,16 +200,21 @@ impl Parser {
 
     /// Takes `sm_70`, `compute_80,sm_80`, `arch=compute_90,code=[sm_90a]` and the like.
     fn architectures(&mut self, name: &str, value: &str) -> Result<()> {
-        let numbers = value.split([',', '=', '[', ']', '"', '\\', ' ']).filter_map(|word| {
-            let number = ["sm_", "compute_", "lto_"].iter().find_map(|prefix| word.strip_prefix(prefix))?;
-            number.trim_end_matches(['a', 'f']).parse::<u32>().ok()
+        let named = value.split([',', '=', '[', ']', '"', '\\', ' ']).filter_map(|word| {
+            let number = match word {
+                "native" => return Some(Architecture::plain(super::PORTABLE_ARCHITECTURE)),
+                "all" | "all-major" => "90",
+                _ => ["sm_", "compute_", "lto_"].iter().find_map(|prefix| word.strip_prefix(prefix))?,
+            };
+            Some(Architecture {
+                number: number.trim_end_matches(['a', 'f']).parse().ok()?,
+                is_specific: word.ends_with('a'),
+            })
         });
-        let newest = match numbers.max() {
-            Some(number) => number,
-            None if matches!(value, "native" | "all" | "all-major") => super::PORTABLE_ARCHITECTURE,
-            None => bail!("{name}: `{value}` names no GPU architecture, such as sm_80"),
-        };
-        self.options.requested_architecture = self.options.requested_architecture.max(Some(newest));
+        let named: Vec<Architecture> = named.collect();
+        ensure!(!named.is_empty(), "{name}: `{value}` names no GPU architecture, such as sm_80");
+        self.options.requested_architectures.extend(named);
+        self.options.native_architecture |= value == "native";
         Ok(())
     }
 

@@ -26,6 +26,8 @@ pub struct Rewrite {
     pub reads_clock: bool,
     /// The code may include our copy of Thrust, CUB or libcu++.
     pub uses_cccl: bool,
+    /// The code may differ from one GPU architecture to the next.
+    pub asks_architecture: bool,
 }
 
 #[derive(Clone, Default)]
@@ -75,6 +77,7 @@ impl Rewrite {
             }
             let mentions = |name: &str| tokens.iter().any(|token| token.is(name));
             rewrite.reads_clock |= ["__DATE__", "__TIME__", "__TIMESTAMP__"].into_iter().any(mentions);
+            rewrite.asks_architecture |= rewrite.uses_cccl || tokens.iter().any(asks_architecture);
             let mut edits = rules::nvcc_habits(&tokens);
             // A header that knows about clang is better served by its clang branch.
             if reach == Reach::Main || (reach == Reach::Quoted && !mentions("__clang__")) {
@@ -163,6 +166,10 @@ impl Rewrite {
         fs::write(&overlay, json!({ "version": 0, "use-external-names": false, "roots": roots }).to_string())?;
         Ok(Some(overlay))
     }
+}
+
+fn asks_architecture(token: &lexer::Token<'_>) -> bool {
+    [&b"__CUDA_ARCH"[..], b"NV_PROVIDES_", b"NV_IS_EXACTLY_"].iter().any(|prefix| token.text.starts_with(prefix))
 }
 
 fn may_have_device_variables(tokens: &[lexer::Token<'_>]) -> bool {

@@ -54,26 +54,43 @@ fn tidy_unit<'m>(module: &'m Module<'m>) {
 }
 
 /// Joins units into one image.
-pub fn link(units: &[Image<'_>], diagnostics: &mut Diagnostics) -> Result<Vec<u8>> {
-    let context = Context::default();
-    let (first, rest) = units.split_first().context("there is no device code to link")?;
-    let mut module = context.parse(&first.bitcode()?)?;
-    let mut manifest = first.manifest().clone();
-    for unit in rest {
-        let Manifest { source, architecture, device_debug, .. } = unit.manifest();
+pub fn link(units: &[Image<'_>]) -> Result<Vec<u8>> {
+    let first = units.first().context("there is no device code to link")?.manifest();
+    for Manifest { source, architecture, .. } in units.iter().map(Image::manifest) {
         ensure!(
-            *architecture == manifest.architecture,
+            *architecture == first.architecture,
             "{source} was compiled for sm_{architecture} and {} for sm_{}: give both the same -arch",
-            first.manifest().source,
-            manifest.architecture
+            first.source,
+            first.architecture
         );
+    }
+    join(&units.iter().collect::<Vec<_>>())
+}
+
+/// The same for the units' NVIDIA-only images, if any has one. The others take part with their portable code.
+pub fn link_for_nvidia(units: &[Image<'_>]) -> Option<Result<Vec<u8>>> {
+    let own: Vec<Option<Image<'_>>> = units.iter().map(Image::nvidia_image).collect();
+    let chosen: Vec<&Image<'_>> = own.iter().zip(units).map(|(own, unit)| own.as_ref().unwrap_or(unit)).collect();
+    own.iter().any(Option::is_some).then(|| join(&chosen))
+}
+
+fn join(units: &[&Image<'_>]) -> Result<Vec<u8>> {
+    let context = Context::default();
+    let mut module = context.parse(&units[0].bitcode()?)?;
+    let mut manifest = units[0].manifest().clone();
+    for unit in &units[1..] {
+        let Manifest { source, architecture, architecture_specific, device_debug, .. } = unit.manifest();
         module
             .link(context.parse(&unit.bitcode()?)?)
             .with_context(|| format!("cannot link the device code of {source}"))?;
         manifest.source += &format!(", {source}");
         manifest.device_debug |= device_debug;
+        (manifest.architecture, manifest.architecture_specific) =
+            (manifest.architecture, manifest.architecture_specific).max((*architecture, *architecture_specific));
     }
-    finish(module, manifest, diagnostics)
+    let mut diagnostics = Diagnostics::default();
+    let image = finish(module, manifest, &mut diagnostics)?;
+    Ok(diagnostics.into_result().map(|()| image)?)
 }
 
 /// Reports every construct in the image that a device without PTX could not compile.
@@ -90,7 +107,8 @@ pub fn verify(image: &Image<'_>) -> Result<()> {
 /// The image with code for each target, compiled for any launch.
 pub fn add_finished_code(image: &Image<'_>, targets: &[Target]) -> Result<Vec<u8>> {
     let mut writer = ImageWriter::extending(image);
-    for target in targets.iter().map(|target| target.for_finished_code(image)) {
+    let can_run = |target: &&Target| !image.manifest().is_nvidia_only() || matches!(target, Target::Nvidia { .. });
+    for target in targets.iter().filter(can_run).map(|target| target.for_finished_code(image)) {
         for kernel in &image.manifest().kernels {
             let job = Job { kernel: kernel.name.clone(), target: target.clone(), specialisation: Default::default() };
             let (code, compiled) = pipeline::compile(image, &job)?;

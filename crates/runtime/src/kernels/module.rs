@@ -36,6 +36,13 @@ fn unreadable(error: ImageError) -> Error {
     ErrorCode::InvalidKernelImage.because(format!("cannot read this program's device code: {error}{help}"))
 }
 
+/// One image serves all of a process's devices, since they share its managed variables.
+fn for_our_devices(portable: Image<'_>) -> Image<'_> {
+    let devices = portable.nvidia_image().and_then(|_| Runtime::get().devices().ok());
+    let newer = devices.and_then(|all| portable.newer_for(all.iter().map(|device| device.backend.target(false))));
+    newer.unwrap_or(portable)
+}
+
 impl Module {
     /// Reads nothing yet: most programs register far more than they use.
     pub fn new(start: Address) -> Self {
@@ -52,7 +59,9 @@ impl Module {
         let source = source.as_ref().ok_or(ErrorCode::InvalidDeviceFunction)?;
         // SAFETY: the image is mapped until `close`, and any container of device code is longer than our header.
         let read = |length: usize| unsafe { std::slice::from_raw_parts(source.start.get() as *const u8, length) };
-        let parse = || Image::length(read(Image::HEADER_BYTES)).and_then(|length| Image::parse(read(length)));
+        let parse = || {
+            Image::length(read(Image::HEADER_BYTES)).and_then(|length| Image::parse(read(length))).map(for_our_devices)
+        };
         action(source.image.get_or_init(|| parse().map_err(unreadable)).as_ref().map_err(Clone::clone)?)
     }
 

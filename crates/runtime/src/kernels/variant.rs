@@ -12,7 +12,7 @@ use super::cache::{Description, Entry};
 use super::helper::Helper;
 use super::module::{Instance, Module};
 use crate::backend::{Code, LoadRequest, Tuning};
-use crate::trace::{self, KernelName, Topic};
+use crate::trace::{self, KernelName, Notice, Topic};
 use crate::{Device, ErrorCode, Result, system};
 
 /// The most variants of a kernel that one process compiles for their arguments.
@@ -105,8 +105,11 @@ impl Variant {
             let compiled = Helper::get().and_then(|helper| match helper.cached(module, &self.job) {
                 Some(entry) => Ok((entry, "loaded")),
                 None => {
-                    let _guessing =
-                        (!self.is_optional).then(|| Guessing::start(helper, module, self.family.index, &self.job));
+                    let _while_a_launch_waits = (!self.is_optional).then(|| {
+                        let (name, device) = (KernelName(&self.job.kernel), &self.family.device.name);
+                        let notice = Notice::if_slow(|| format!("compiling {name} for {device}; later runs reuse it"));
+                        (notice, Guessing::start(helper, module, self.family.index, &self.job))
+                    });
                     Ok((helper.compile(module, &self.job)?, "compiled"))
                 }
             });

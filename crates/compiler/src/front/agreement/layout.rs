@@ -3,15 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use anywarp_llvm::{DebugKind, DebugType};
-use serde::{Deserialize, Serialize};
 
 /// An index into [`Layouts`].
 pub type LayoutId = usize;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub struct Layouts(Vec<Layout>);
 
-#[derive(Serialize, Deserialize)]
 struct Layout {
     name: String,
     bits: u64,
@@ -19,7 +17,6 @@ struct Layout {
     shape: Shape,
 }
 
-#[derive(Serialize, Deserialize)]
 enum Shape {
     Scalar,
     Pointer(Option<LayoutId>),
@@ -29,7 +26,6 @@ enum Shape {
     Unknown,
 }
 
-#[derive(Serialize, Deserialize)]
 struct Member {
     /// Empty for a base class.
     name: String,

@@ -8,9 +8,9 @@ mod names;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use anyhow::ensure;
 use anywarp_image::demangled;
 use anywarp_llvm::{Function, Module, Value};
-use serde::{Deserialize, Serialize};
 
 use self::layout::{Collector, Comparison, Difference, LayoutId, Layouts};
 use super::describe;
@@ -20,7 +20,6 @@ const SIDE_DEPENDENT_CODE: &str = "the source is compiled once for each side. Th
                                    on __CUDA_ARCH__, or on a macro or overload that differs between the sides";
 
 /// What one side has.
-#[derive(Serialize, Deserialize)]
 pub struct Interface {
     kernels: Vec<Kernel>,
     /// By mangled name.
@@ -28,7 +27,6 @@ pub struct Interface {
     layouts: Layouts,
 }
 
-#[derive(Serialize, Deserialize)]
 struct Kernel {
     mangled: String,
     /// As the source would spell it. A lambda among the template arguments is spelt by its position.
@@ -140,6 +138,33 @@ pub fn check<'m>(host: &'m Module<'m>, device: &Interface) -> Vec<Mismatch> {
     }
     mismatches.sort_by(|a, b| a.location.cmp(&b.location));
     mismatches
+}
+
+/// After [`check`]: whether `newer` has all that the host registers from `device`, under the same names and layouts.
+pub fn check_stand_in<'m>(host: &'m Module<'m>, device: &Interface, newer: &Interface) -> anyhow::Result<()> {
+    let [kernels, twins] = [device, newer]
+        .map(|side| side.kernels.iter().map(|kernel| (kernel.mangled.as_str(), kernel)).collect::<BTreeMap<_, _>>());
+    for name in Registration::kernels(host).into_iter().map(Registration::name) {
+        let Some(kernel) = kernels.get(name.as_str()) else { continue };
+        let agrees = twins.get(name.as_str()).is_some_and(|twin| {
+            twin.identity() == kernel.identity()
+                && different_arguments(kernel, twin, &device.layouts, &newer.layouts).is_none()
+        });
+        ensure!(
+            agrees,
+            "{}: kernel `{}` is missing or has other arguments",
+            kernel.location,
+            names::brief(&kernel.name)
+        );
+    }
+    for name in Registration::variables(host).into_iter().map(Registration::name) {
+        let Some(&layout) = device.variables.get(&name) else { continue };
+        let agrees = newer.variables.get(&name).is_some_and(|&twin| {
+            Comparison::new(&device.layouts, &newer.layouts).first_difference([layout, twin], "").is_none()
+        });
+        ensure!(agrees, "the variable `{}` is missing or has another type", demangled(&name));
+    }
+    Ok(())
 }
 
 fn mismatch(registration: Registration<'_>, location: String, mut text: String) -> Mismatch {

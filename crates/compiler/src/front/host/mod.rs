@@ -4,7 +4,7 @@ mod managed;
 pub(super) mod registration;
 
 use anyhow::{Result, bail};
-use anywarp_image::embedding::{IMAGE_SECTION, UNIT_SECTION, registration_symbol};
+use anywarp_image::embedding::{IMAGE_SECTION, UNIT_SECTION, registration_symbol, without_nvidia_image};
 use anywarp_image::{Image, ImageWriter};
 use anywarp_llvm::{Context, Linkage, Module};
 
@@ -18,10 +18,18 @@ pub struct Options {
 
 pub struct Embedded {
     pub bitcode: Vec<u8>,
+    pub image: Vec<u8>,
     pub warnings: String,
 }
 
-pub fn embed(bitcode: &[u8], image: &Image<'_>, device: &Interface, options: &Options) -> Result<Embedded> {
+/// `nvidia` is the NVIDIA-only image, if one was tried. It goes in too, if it can stand in for the portable one.
+pub fn embed(
+    bitcode: &[u8],
+    image: &Image<'_>,
+    device: &Interface,
+    nvidia: Option<Result<(Vec<u8>, Interface)>>,
+    options: &Options,
+) -> Result<Embedded> {
     let context = Context::default();
     let mut module = context.parse(bitcode)?;
     let mismatches = agreement::check(&module, device);
@@ -33,13 +41,22 @@ pub fn embed(bitcode: &[u8], image: &Image<'_>, device: &Interface, options: &Op
     manifest
         .mismatches
         .extend(mismatches.iter().map(|it: &Mismatch| (it.name.clone(), it.report("error").trim_end().into())));
-    insert_image(&module, &Image::parse(&ImageWriter::extending(image).seal(manifest)?)?);
+    let (source, mut warnings) = (&image.manifest().source, report("warning"));
+    let mut image = ImageWriter::extending(image).seal(manifest)?;
+    let checked =
+        |(bytes, newer): (Vec<u8>, Interface)| agreement::check_stand_in(&module, device, &newer).map(|()| bytes);
+    match nvidia.filter(|_| mismatches.is_empty()).map(|made| made.and_then(checked)) {
+        Some(Ok(nvidia)) => image = Image::parse(&image)?.with_nvidia_image(&nvidia)?,
+        Some(Err(reason)) => warnings += &without_nvidia_image(source, &format!("{reason:#}")),
+        None => {}
+    }
+    insert_image(&module, &Image::parse(&image)?);
     managed::redirect(&module, device);
     registration::run_early(&module);
     if !options.keep_debug_info {
         module.strip_debug_info();
     }
-    Ok(Embedded { bitcode: module.bitcode(), warnings: report("warning") })
+    Ok(Embedded { bitcode: module.bitcode(), image, warnings })
 }
 
 fn insert_image<'m>(module: &'m Module<'m>, image: &Image<'_>) {

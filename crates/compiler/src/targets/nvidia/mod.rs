@@ -28,7 +28,8 @@ const LLVM_OPTIONS: [&str; 4] = [
 pub fn compile(mut module: Module<'_>, request: &Request<'_>, architecture: u32) -> Result<(Vec<u8>, Compiled)> {
     let architecture = ARCHITECTURES.into_iter().rfind(|&known| known <= architecture);
     let architecture = architecture.context("NVIDIA GPUs before Volta (sm_70) are not supported")?;
-    let machine = TargetMachine::new(&module.triple(), &format!("sm_{architecture}"), PTX_VERSION, true)?;
+    let suffix = if request.manifest.architecture_specific { "a" } else { "" };
+    let machine = TargetMachine::new(&module.triple(), &format!("sm_{architecture}{suffix}"), PTX_VERSION, true)?;
     static OPTIONS: Once = Once::new();
     OPTIONS.call_once(|| anywarp_llvm::set_options(&LLVM_OPTIONS));
 
