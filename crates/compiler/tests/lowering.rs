@@ -13,6 +13,7 @@ use std::path::Path;
 use anywarp_compiler::diagnostics::Diagnostics;
 use anywarp_compiler::front::normalise;
 use anywarp_compiler::lower;
+use anywarp_compiler::targets::common::services;
 use anywarp_llvm::Context;
 
 const HEADER: &str = "target triple = \"nvptx64-nvidia-cuda\"\n";
@@ -27,6 +28,7 @@ fn run(ir: &str, stages: &str) -> (String, String) {
             "normalise" => normalise::run(&mut module),
             "fuse" => normalise::fuse(&mut module),
             "lower" => lower::run(&mut module, &mut diagnostics),
+            "services" => _ = services::lower(&module, &|builder| builder.block().function().parameters()[0]),
             passes => module.run_passes(passes, None).unwrap(),
         }
         module.verify().unwrap();

@@ -10,6 +10,7 @@ mod job;
 mod manifest;
 pub mod opencl_abi;
 pub mod ptx_abi;
+pub mod services_abi;
 
 pub use container::{FORMAT_VERSION, Image, ImageError, ImageWriter};
 pub use job::{CacheKey, Compiled, Execution, Job, KnownArgument, Specialisation, Target};

@@ -3,6 +3,8 @@
 mod cpu;
 mod gpu;
 mod nvidia;
+mod printf;
+pub mod services;
 
 use std::fmt::Write;
 

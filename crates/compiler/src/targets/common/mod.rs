@@ -13,6 +13,7 @@ pub mod one_thread;
 pub mod origins;
 pub mod pointers;
 pub mod relocation;
+pub mod services;
 pub mod ssa;
 
 use anywarp_image::{Kernel, Manifest, Specialisation};

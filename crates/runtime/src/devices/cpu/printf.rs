@@ -1,6 +1,6 @@
 //! `printf` in kernels. As on a GPU, output is held back until the host synchronises.
 
-use std::ffi::{CStr, CString, c_char, c_int};
+use std::ffi::{CStr, c_char};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::check;
 use super::runner::{self, Visit};
 use super::scheduler::Scheduler;
+use crate::devices::printf::{self, Values, expand};
 use crate::system::{self, Unpoisoned};
 
 /// Past this size, output is written early where a GPU would lose some.
@@ -61,104 +62,33 @@ pub fn flush_at_exit(scheduler: &'static Scheduler) {
     }
 }
 
-/// Goes through C's `stdout`, to keep its place among what the host prints.
 fn write_out(held: &mut Vec<u8>) {
-    unsafe extern "C" {
-        static stdout: *mut libc::FILE;
-    }
-    // SAFETY: the buffer is valid for its length.
-    unsafe {
-        libc::fwrite(held.as_ptr().cast(), 1, held.len(), stdout);
-        libc::fflush(stdout);
-    }
+    printf::write_out(held);
     held.clear();
     ANY_HELD.store(false, Ordering::Release);
 }
 
+/// Values at their natural alignment, which match the format that they are used with.
 struct Arguments {
     start: *const u8,
     offset: usize,
     count: i32,
 }
 
-impl Arguments {
-    /// # Safety
-    /// There is a next argument, of this type.
-    unsafe fn next<T>(&mut self) -> T {
-        let offset = self.offset.next_multiple_of(size_of::<T>());
-        (self.offset, self.count) = (offset + size_of::<T>(), self.count + 1);
-        // SAFETY: the caller's promise.
-        unsafe { self.start.wrapping_add(offset).cast::<T>().read_unaligned() }
+impl Values for Arguments {
+    fn are_absent(&self) -> bool {
+        self.start.is_null()
     }
-}
 
-/// # Safety
-/// The arguments match the format.
-unsafe fn expand(mut format: &[u8], arguments: &mut Arguments) -> Vec<u8> {
-    let mut text = Vec::new();
-    while let Some(start) = format.iter().position(|&byte| byte == b'%') {
-        let Some(length) = format[start + 1..].iter().position(|byte| !b"#0- +'.*123456789hlLqjzt".contains(byte))
-        else {
-            break;
-        };
-        text.extend(&format[..start]);
-        let (directive, rest) = format[start..].split_at(length + 2);
-        // SAFETY: the caller's promise.
-        unsafe { convert(directive, arguments, &mut text) };
-        format = rest;
+    fn next<const N: usize>(&mut self) -> [u8; N] {
+        let offset = self.offset.next_multiple_of(N);
+        (self.offset, self.count) = (offset + N, self.count + 1);
+        // SAFETY: the kernel answers for its arguments.
+        unsafe { self.start.wrapping_add(offset).cast::<[u8; N]>().read() }
     }
-    text.extend(format);
-    text
-}
 
-/// # Safety
-/// The next arguments match the directive.
-unsafe fn convert(directive: &[u8], arguments: &mut Arguments, text: &mut Vec<u8>) {
-    let (&conversion, modifiers) = directive.split_last().expect("a directive has a conversion");
-    if conversion == b'%' {
-        return text.push(b'%');
-    }
-    if !b"diouxXcpseEfFgGaA".contains(&conversion) || arguments.start.is_null() {
-        return text.extend(directive);
-    }
-    let is_integer = b"diouxX".contains(&conversion);
-    let is_long = is_integer && modifiers.iter().any(|byte| b"lLqjzt".contains(byte));
-    let mut format = Vec::new();
-    for &byte in modifiers.iter().filter(|byte| !b"lLqjzt".contains(byte)) {
-        match byte {
-            // SAFETY: the caller's promise.
-            b'*' => match unsafe { arguments.next::<c_int>() } {
-                ..0 if format.ends_with(b".") => drop(format.pop()),
-                number => format.extend(number.to_string().bytes()),
-            },
-            _ => format.push(byte),
-        }
-    }
-    format.extend(if is_long { &b"ll"[..] } else { b"" });
-    format.push(conversion);
-    let format = CString::new(format).expect("a directive has no nul");
-    macro_rules! print_as {
-        ($type:ty) => {
-            print_as!($type, std::convert::identity)
-        };
-        ($type:ty, $adjust:expr) => {{
-            // SAFETY: the value has the type that the directive names, and the buffer the size that was asked for.
-            unsafe {
-                let value = $adjust(arguments.next::<$type>());
-                let length = libc::snprintf(std::ptr::null_mut(), 0, format.as_ptr(), value).max(0) as usize;
-                let start = text.len();
-                text.resize(start + length + 1, 0);
-                libc::snprintf(text[start..].as_mut_ptr().cast(), length + 1, format.as_ptr(), value);
-                text.pop();
-            }
-        }};
-    }
-    match conversion {
-        b'p' => print_as!(*const c_char),
-        b's' => print_as!(*const c_char, |text: *const c_char| text.map_addr(check::real_address)),
-        _ if is_long => print_as!(i64),
-        _ if is_integer || conversion == b'c' => print_as!(c_int),
-        _ => print_as!(f64),
+    fn string(&mut self) -> *const c_char {
+        check::real_address(usize::from_ne_bytes(self.next())) as *const c_char
     }
 }
 
