@@ -126,6 +126,12 @@ impl CacheKey {
         let job = serde_json::to_vec(job).expect("a job is plain data");
         Self(blake3::Hasher::new().update(image.digest()).update(&job).update(environment.as_bytes()).finalize())
     }
+
+    /// For what is made from other bytes, such as a driver's binary from its source.
+    pub fn of(parts: &[&[u8]]) -> Self {
+        let digests: Vec<[u8; blake3::OUT_LEN]> = parts.iter().map(|part| blake3::hash(part).into()).collect();
+        Self(blake3::hash(digests.as_flattened()))
+    }
 }
 
 impl fmt::Display for CacheKey {

@@ -1,10 +1,12 @@
 //! Finds and validates clang, CCCL and vendor SDKs.
 
+mod caches;
 mod directories;
 mod library;
 mod part;
 mod search;
 
+pub use caches::{KEY_DIGITS, cache_entries, cache_limit, create_private, private_cache};
 pub use directories::{cache_dir, data_dir};
 pub use library::is_library_header;
 pub use part::Part;

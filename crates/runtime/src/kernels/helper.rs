@@ -2,9 +2,9 @@
 
 use std::io::{Read, Seek, Write};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, Once, OnceLock};
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 use std::{env, fs, io};
 
@@ -14,7 +14,7 @@ use anywarp_toolchain::Part;
 use super::cache::{Cache, Description, Entry};
 use super::module::Module;
 use crate::system::{self, Unpoisoned};
-use crate::trace::{self, KernelName};
+use crate::trace::KernelName;
 use crate::{ErrorCode, Result, settings};
 
 pub struct Helper {
@@ -22,7 +22,7 @@ pub struct Helper {
     /// What shapes the code besides the job: the helper's build, and that with the processor.
     build: String,
     build_and_processor: String,
-    cache: Option<Cache>,
+    cache: Option<&'static Cache>,
     /// The jobs that are being compiled.
     busy: Mutex<Vec<CacheKey>>,
     finished: Condvar,
@@ -34,8 +34,6 @@ struct Running {
     directory: PathBuf,
 }
 
-/// Set when the cache turns out not to be writable.
-static UNCACHED: Once = Once::new();
 /// `None` once the process has begun to exit.
 static RUNNING: Mutex<Option<Vec<Running>>> = Mutex::new(Some(Vec::new()));
 static PARENT: OnceLock<u32> = OnceLock::new();
@@ -96,7 +94,7 @@ impl Helper {
     }
 
     pub fn can_cache(&self) -> bool {
-        self.cache.is_some() && !UNCACHED.is_completed()
+        self.cache.is_some_and(Cache::is_writable)
     }
 
     /// If another thread is compiling the same job, this waits and takes its result from the cache.
@@ -130,9 +128,7 @@ impl Helper {
             let name = KernelName(&job.kernel);
             ErrorCode::NoKernelImageForDevice.because(format!("cannot compile kernel {name}: {error}"))
         })?;
-        entry.path = self.cache.as_ref().and_then(|cache| {
-            cache.write(key, &entry).inspect_err(|error| warn_uncached(cache.directory(), error)).ok()
-        });
+        entry.path = self.cache.and_then(|cache| cache.write(key, &entry));
         Ok(entry)
     }
 
@@ -186,11 +182,4 @@ impl Helper {
             }
         }
     }
-}
-
-fn warn_uncached(directory: &Path, error: &io::Error) {
-    UNCACHED.call_once(|| {
-        let directory = directory.display();
-        trace::report(format_args!("cannot write to {directory} ({error}), so kernels compile on every run"));
-    });
 }

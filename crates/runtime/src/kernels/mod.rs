@@ -10,6 +10,7 @@ mod registry;
 mod variant;
 mod variants;
 
+pub(crate) use cache::Cache;
 pub use launch::{FunctionAttributes, KernelCall};
 pub use registry::Function;
 pub(crate) use registry::Registry;
