@@ -109,6 +109,10 @@ pub enum Hint {
 /// One device. Any thread may call any method. Creating one must be cheap: set up on first real use.
 pub trait Backend: Send + Sync {
     fn name(&self) -> String;
+    /// What else `anywarp devices` should say of it.
+    fn summary(&self) -> Option<String> {
+        None
+    }
     fn uuid(&self) -> [u8; 16];
     fn total_memory(&self) -> usize;
     fn attribute(&self, attribute: Attribute) -> Result<i32>;

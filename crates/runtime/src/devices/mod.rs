@@ -2,9 +2,11 @@
 
 mod cpu;
 mod gpu;
+mod limits;
 mod nvidia;
+mod opencl;
 mod printf;
-pub mod services;
+mod services;
 
 use std::fmt::Write;
 
@@ -30,8 +32,9 @@ fn named(name: &str) -> Result<Vec<Named>> {
     let mut found: Vec<Named> = match (kind, index) {
         ("cpu" | "cpu-ref", None) => vec![(kind.into(), Box::new(cpu::CpuDevice::new(kind == "cpu-ref")?))],
         ("nvidia", _) => (0..).map(|index| format!("nvidia:{index}")).zip(nvidia::devices().map_err(absent)?).collect(),
-        ("amd" | "opencl", _) => return Err(absent(format!("this anywarp has no {kind} back end"))),
-        _ => return Err(absent("the choices are cpu, cpu-ref, nvidia and nvidia:N".into())),
+        ("opencl", _) => (0..).map(|index| format!("opencl:{index}")).zip(opencl::devices().map_err(absent)?).collect(),
+        ("amd", _) => return Err(absent(format!("this anywarp has no {kind} back end"))),
+        _ => return Err(absent("the choices are cpu, cpu-ref, nvidia[:N] and opencl[:N]".into())),
     };
     let count = found.len();
     found.retain(|(candidate, _)| index.is_none() || candidate == name);
@@ -42,7 +45,7 @@ fn named(name: &str) -> Result<Vec<Named>> {
 pub fn device_report() -> String {
     let selected = select();
     let mut report = String::new();
-    for kind in ["cpu", "cpu-ref", "nvidia"] {
+    for kind in ["cpu", "cpu-ref", "nvidia", "opencl"] {
         match named(kind) {
             Ok(devices) => devices.iter().for_each(|(name, backend)| {
                 let is_default = selected.iter().flatten().any(|(selected, _)| selected == name);
@@ -67,7 +70,7 @@ fn limits(backend: &dyn Backend) -> Result<String> {
     let get = |attribute: Attribute| backend.attribute(attribute);
     Ok(format!(
         "  compute capability {}.{}, {} multiprocessors, {:.1} GiB of memory\n  \
-         a block has up to {} threads and {} KiB of shared memory ({} KiB on request)\n",
+         a block has up to {} threads and {} KiB of shared memory ({} KiB on request)\n{}",
         get(Attribute::ComputeCapabilityMajor)?,
         get(Attribute::ComputeCapabilityMinor)?,
         get(Attribute::MultiProcessorCount)?,
@@ -75,5 +78,6 @@ fn limits(backend: &dyn Backend) -> Result<String> {
         get(Attribute::MaxThreadsPerBlock)?,
         get(Attribute::MaxSharedMemoryPerBlock)? >> 10,
         get(Attribute::MaxSharedMemoryPerBlockOptin)? >> 10,
+        backend.summary().map_or_else(String::new, |summary| format!("  {summary}\n")),
     ))
 }

@@ -5,8 +5,8 @@ mod claims;
 mod code;
 mod events;
 mod fibers;
-mod heap;
-mod machine;
+pub mod heap;
+pub mod machine;
 mod mapping;
 mod printf;
 mod queues;
@@ -16,7 +16,7 @@ mod services;
 mod sharing;
 mod signals;
 mod task;
-mod transfer;
+pub mod transfer;
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -39,6 +39,7 @@ use crate::backend::{
     Address, Attribute, Backend, Code, EventHandle, LoadRequest, MemoryKind, Scope, SharedHandle, StreamHandle,
     Transfer, Work,
 };
+use crate::devices::limits::Limits;
 use crate::events::INTERPROCESS;
 use crate::system::Unpoisoned;
 use crate::{ErrorCode, Result, settings};
@@ -49,18 +50,15 @@ const SMALL_TRANSFER_BYTES: usize = 64 << 10;
 
 /// Programs take for granted that a device holds dozens of blocks, and divide by what would otherwise be zero. Blocks
 /// beyond the cores get threads if they wait for each other.
-const LEAST_RESIDENT_BLOCKS: u32 = 32;
-
-const MALLOC_HEAP_LIMIT: u32 = 2;
-/// By `cudaLimit`. Only the heap's size has an effect: stacks and the `printf` buffer are larger than a GPU's.
-const DEFAULT_LIMITS: [usize; 7] = [1024, 1 << 20, 8 << 20, 2, 2048, 64, 0];
+pub const LEAST_RESIDENT_BLOCKS: u32 = 32;
 
 pub struct CpuDevice {
     is_reference: bool,
     checker: Option<&'static check::Checker>,
     scheduler: &'static Scheduler,
     heap: Mutex<Heap>,
-    limits: Mutex<[usize; 7]>,
+    /// Only the heap's size has an effect: stacks and the `printf` buffer are larger than a GPU's.
+    limits: Mutex<Limits>,
     events: Events,
     /// Other processes' memory.
     opened: Mutex<BTreeMap<Address, Mapping>>,
@@ -76,7 +74,7 @@ impl CpuDevice {
             checker: check::active(),
             scheduler,
             heap: Mutex::new(Heap::new(256, machine::memory_bytes())),
-            limits: Mutex::new(DEFAULT_LIMITS),
+            limits: Mutex::default(),
             events: Events::new(scheduler),
             opened: Mutex::default(),
             handles: AtomicUsize::new(1),
@@ -170,21 +168,19 @@ impl Backend for CpuDevice {
 
     fn reset(&self) -> Result<()> {
         *KernelHeap::lock() = KernelHeap::new();
-        *self.limits.lock().unpoisoned() = DEFAULT_LIMITS;
+        *self.limits.lock().unpoisoned() = Limits::default();
         self.scheduler.forget_fault();
         Ok(())
     }
 
     fn limit(&self, limit: u32) -> Result<usize> {
-        Ok(*self.limits.lock().unpoisoned().get(limit as usize).ok_or(ErrorCode::UnsupportedLimit)?)
+        self.limits.lock().unpoisoned().get(limit)
     }
 
     fn set_limit(&self, limit: u32, value: usize) -> Result<()> {
-        if limit == MALLOC_HEAP_LIMIT {
-            ErrorCode::MemoryAllocation.unless(value <= self.total_memory())?;
-            KernelHeap::lock().heap.set_capacity(value);
-        }
-        *self.limits.lock().unpoisoned().get_mut(limit as usize).ok_or(ErrorCode::UnsupportedLimit)? = value;
+        let mut limits = self.limits.lock().unpoisoned();
+        limits.set(limit, value, self.total_memory())?;
+        KernelHeap::lock().heap.set_capacity(limits.heap_bytes());
         Ok(())
     }
 

@@ -34,16 +34,22 @@ impl From<Fill> for Movement {
     }
 }
 
+/// Reads the source now. Returns the same copy from a buffer, which must be kept until that copy has run.
+pub fn save_source(transfer: Transfer) -> (Transfer, Vec<u8>) {
+    let extent = transfer.extent;
+    let mut buffer = vec![0_u8; extent.bytes()];
+    // SAFETY: the caller keeps the buffer for as long as it uses the address.
+    let address = unsafe { Address::new(buffer.as_mut_ptr() as usize) };
+    let saved = Place { address, pitch: extent.width, slice_pitch: extent.width * extent.height, kind: None };
+    Movement::from(Transfer { destination: saved, ..transfer }).run_all();
+    (Transfer { source: saved, ..transfer }, buffer)
+}
+
 impl Movement {
     /// A copy that has already read its source.
     pub fn staged(transfer: Transfer) -> Self {
-        let extent = transfer.extent;
-        let mut staged = vec![0_u8; extent.bytes()];
-        // SAFETY: the movement owns the buffer for as long as it uses the address.
-        let address = unsafe { Address::new(staged.as_mut_ptr() as usize) };
-        let saved = Place { address, pitch: extent.width, slice_pitch: extent.width * extent.height, kind: None };
-        Self::from(Transfer { destination: saved, ..transfer }).run_all();
-        Self { _staged: staged, ..Transfer { source: saved, ..transfer }.into() }
+        let (transfer, buffer) = save_source(transfer);
+        Self { _staged: buffer, ..transfer.into() }
     }
 
     pub fn bytes(&self) -> usize {

@@ -1,0 +1,148 @@
+//! A device's context, and the driver's objects in it, each released when dropped.
+
+use std::ffi::c_void;
+use std::time::Duration;
+
+use super::description::Description;
+use super::driver::{Driver, Handle, Info, Release, Status, call, create, raw};
+use super::exit;
+use crate::Result;
+
+const CONTEXT_PLATFORM: usize = 0x1084;
+const QUEUE_PROFILING: u64 = 2;
+const EVENT_EXECUTION_STATUS: u32 = 0x11D3;
+const PROFILING_START: u32 = 0x1282;
+const PROFILING_END: u32 = 0x1283;
+const COMPLETE: i32 = 0;
+pub const MEM_READ_WRITE: u64 = 1;
+
+pub struct Object {
+    pub handle: Handle,
+    release: Release,
+}
+
+impl Object {
+    pub fn new(handle: Handle, release: Release) -> Self {
+        Self { handle, release }
+    }
+}
+
+impl Drop for Object {
+    fn drop(&mut self) {
+        if !exit::has_begun() {
+            // SAFETY: this is the one owner of its reference. The driver keeps what queued commands still use.
+            _ = unsafe { (self.release)(self.handle) };
+        }
+    }
+}
+
+pub struct Context {
+    pub driver: &'static Driver,
+    pub device: &'static Description,
+    pub handle: Handle,
+    _owner: Object,
+}
+
+impl Context {
+    pub fn new(device: &'static Description) -> Result<Self> {
+        let (driver, properties) = (&device.loader.driver, [CONTEXT_PLATFORM, device.platform, 0]);
+        let handle = create!(driver, clCreateContext(&properties, 1, &device.id, 0, 0))?;
+        Ok(Self { driver, device, handle, _owner: Object::new(handle, driver.clReleaseContext) })
+    }
+
+    pub fn queue(&self) -> Result<Queue> {
+        let driver = self.driver;
+        let handle = create!(driver, clCreateCommandQueue(self.handle, self.device.id, QUEUE_PROFILING))?;
+        Ok(Queue { driver, device: self.device, handle, _owner: Object::new(handle, driver.clReleaseCommandQueue) })
+    }
+
+    /// An event that the host completes, with [`Event::complete`].
+    pub fn gate(&self) -> Result<Event> {
+        Ok(Event::new(self.driver, create!(self.driver, clCreateUserEvent(self.handle))?))
+    }
+
+    /// `host` is the address that `flags` speak of, or 0.
+    pub fn buffer(&self, flags: u64, bytes: usize, host: usize) -> Result<Object> {
+        let handle = create!(self.driver, clCreateBuffer(self.handle, MEM_READ_WRITE | flags, bytes, host))?;
+        Ok(Object::new(handle, self.driver.clReleaseMemObject))
+    }
+}
+
+/// Runs its commands in order.
+pub struct Queue {
+    driver: &'static Driver,
+    pub device: &'static Description,
+    pub handle: Handle,
+    _owner: Object,
+}
+
+impl Queue {
+    /// Completes after all that is queued now. It is sent to the device, so another queue may wait for it.
+    pub fn marker(&self) -> Result<Event> {
+        let mut handle = 0;
+        call!(self.driver, clEnqueueMarkerWithWaitList(self.handle, 0, 0, &mut handle))?;
+        let event = Event::new(self.driver, handle);
+        self.flush().map(|()| event)
+    }
+
+    pub fn hold_until(&self, event: &Event) -> Result<()> {
+        call!(self.driver, clEnqueueBarrierWithWaitList(self.handle, 1, &event.owner.handle, 0))
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        call!(self.driver, clFlush(self.handle))
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        call!(self.driver, clFinish(self.handle))
+    }
+}
+
+pub struct Event {
+    driver: &'static Driver,
+    owner: Object,
+}
+
+impl Event {
+    pub fn new(driver: &'static Driver, handle: Handle) -> Self {
+        Self { driver, owner: Object::new(handle, driver.clReleaseEvent) }
+    }
+
+    /// The error is that of a command that has failed.
+    pub fn is_done(&self) -> Result<bool> {
+        let status = Info::of(self.driver.clGetEventInfo, self.owner.handle, EVENT_EXECUTION_STATUS).number() as i32;
+        Status(status.min(COMPLETE)).check("clWaitForEvents").map(|()| status == COMPLETE)
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        call!(self.driver, clWaitForEvents(1, &self.owner.handle))
+    }
+
+    pub fn complete(&self) {
+        // It fails only for an event that is complete already.
+        _ = raw!(self.driver, clSetUserEventStatus(self.owner.handle, COMPLETE));
+    }
+
+    /// Runs `action` on a thread of the driver's, where it must not block, once the event is done or has failed.
+    pub fn then<F: FnOnce() + Send + 'static>(&self, action: F) -> Result<()> {
+        unsafe extern "C" fn run<F: FnOnce()>(_event: Handle, _status: i32, action: *mut c_void) {
+            // SAFETY: the pointer comes from the box below, and the driver calls back once.
+            unsafe { Box::from_raw(action.cast::<F>())() }
+        }
+        let action = Box::into_raw(Box::new(action));
+        call!(self.driver, clSetEventCallback(self.owner.handle, COMPLETE, run::<F>, action.cast()))
+    }
+
+    fn time(&self, name: u32) -> Duration {
+        Duration::from_nanos(Info::of(self.driver.clGetEventProfilingInfo, self.owner.handle, name).number() as u64)
+    }
+
+    /// When the command ended, on the device's clock.
+    pub fn end(&self) -> Duration {
+        self.time(PROFILING_END)
+    }
+
+    pub fn duration(&self) -> Duration {
+        self.end().saturating_sub(self.time(PROFILING_START))
+    }
+}

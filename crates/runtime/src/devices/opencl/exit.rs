@@ -1,0 +1,54 @@
+//! The end of the process. A driver's static destructors take its compiler and its threads' data away, so builds and
+//! queued work must end first, and no call may follow them.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{OnceLock, RwLock};
+use std::time::{Duration, Instant};
+
+use crate::system::{self, Unpoisoned};
+use crate::{ErrorCode, Result};
+
+/// How long exit waits for queued work, which may never end.
+const GRACE: Duration = Duration::from_millis(2000);
+
+static OWNER: OnceLock<u32> = OnceLock::new();
+static BEGUN: AtomicBool = AtomicBool::new(false);
+/// Builds read it. It turns true when background builds must no longer start.
+static CLOSED: RwLock<bool> = RwLock::new(false);
+
+/// Call once the drivers are loaded: handlers run last first, so ours then runs before theirs.
+pub fn watch() {
+    extern "C" fn leave() {
+        wind_down();
+        BEGUN.store(true, Ordering::Relaxed);
+    }
+    if OWNER.set(std::process::id()).is_ok() {
+        system::at_exit(leave);
+    }
+}
+
+/// The driver may be gone.
+pub fn has_begun() -> bool {
+    BEGUN.load(Ordering::Relaxed)
+}
+
+/// Runs the driver's compiler, which makes statics as it goes.
+pub fn while_building<T>(build: impl FnOnce() -> Result<T>) -> Result<T> {
+    let closed = CLOSED.read().unpoisoned();
+    ErrorCode::CudartUnloading.unless(!(*closed && system::is_own_thread()))?;
+    let built = build();
+    system::at_exit(wind_down);
+    built
+}
+
+extern "C" fn wind_down() {
+    static START: OnceLock<Instant> = OnceLock::new();
+    // In a child made by `fork`, the threads that would end the work are absent.
+    if OWNER.get() == Some(&std::process::id()) {
+        *CLOSED.write().unpoisoned() = true;
+        let start = START.get_or_init(Instant::now);
+        while !super::all_idle() && start.elapsed() < GRACE {
+            std::thread::sleep(Duration::from_micros(200));
+        }
+    }
+}
