@@ -48,6 +48,7 @@
 #include <anywarp/device/atomic.h>
 #include <anywarp/device/ordered_atomic.h>
 #include <anywarp/device/block.h>
+#include <anywarp/device/cluster.h>
 #include <anywarp/device/warp.h>
 #include <anywarp/device/dynamic_parallelism.h>
 #include <anywarp/texture/fetch.h>
