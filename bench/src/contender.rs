@@ -50,8 +50,9 @@ impl Contender {
     }
 
     pub fn anywarp(name: &str, options: &Options) -> Result<Self> {
-        let program = options.anywarp.clone().unwrap_or(env::current_exe()?.with_file_name("anywarp"));
-        let command = vec![program.into(), "cc".into(), "-O3".into()];
+        let program =
+            std::path::absolute(options.anywarp.clone().unwrap_or(env::current_exe()?.with_file_name("anywarp")))?;
+        let command = vec![program.into(), "cc".into(), "-O3".into(), options.architecture_flag().into()];
         let mut contender = Self::new(name, Language::Compiled { command, shared: CUDA_SHARED }, options)?;
         contender.environment.push(("ANYWARP_DEVICE", options.device.clone().into()));
         Ok(contender)
@@ -72,9 +73,9 @@ impl Contender {
     }
 
     pub fn nvcc(options: &Options) -> Result<Self> {
-        let installed = options.peers.join("nvcc/bin/nvcc");
+        let installed = std::path::absolute(options.peers.join("nvcc/bin/nvcc"))?;
         let program = if installed.exists() { installed } else { "nvcc".into() };
-        let command = vec![program.into(), "-O3".into(), "-arch=native".into()];
+        let command = vec![program.into(), "-O3".into(), options.architecture_flag().into()];
         Self::new("nvcc", Language::Compiled { command, shared: CUDA_SHARED }, options)
     }
 
@@ -132,7 +133,8 @@ impl Contender {
         reply.map_err(|message| anyhow!(message))
     }
 
-    fn stop(&mut self) {
+    /// Ends its process. The next request starts another.
+    pub fn stop(&mut self) {
         if let Some(mut worker) = self.worker.take() {
             // Waiting closes its standard input, which ends it. Its results are already in.
             let _ = worker.wait();

@@ -1,5 +1,6 @@
 //! Times anywarp beside its peers, and checks that they all give the same answers.
 
+mod builds;
 mod check;
 mod contender;
 mod plan;
@@ -32,6 +33,9 @@ struct Options {
     device: String,
     #[command(flatten)]
     method: Method,
+    /// The architecture that nvcc and anywarp build for. [default: native on `nvidia`, else sm_80]
+    #[arg(long)]
+    arch: Option<String>,
     /// Run no peer, as when profiling.
     #[arg(long)]
     alone: bool,
@@ -60,6 +64,10 @@ enum Role {
 impl Options {
     fn machine(&self) -> Machine {
         if self.device == "nvidia" { Machine::Gpu } else { Machine::Cpu }
+    }
+
+    fn architecture_flag(&self) -> String {
+        format!("-arch={}", self.arch.as_deref().unwrap_or(if self.device == "nvidia" { "native" } else { "sm_80" }))
     }
 
     fn selects(&self, name: &str) -> bool {

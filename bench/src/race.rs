@@ -1,5 +1,6 @@
 //! Builds and times a list of entries on several contenders in turn, and checks their outputs against each other.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -11,6 +12,7 @@ use crate::Options;
 use crate::check::compare;
 use crate::contender::{Contender, Language};
 use crate::plan::Machine;
+use crate::timing::Method;
 use crate::worker::{Code, Measurement, Request};
 use crate::workloads::Workload;
 
@@ -20,12 +22,44 @@ pub struct Race<'a> {
     pub options: &'a Options,
     /// The sizes to run.
     pub machine: Machine,
+    pub method: Method,
+    /// All that will be run, in order.
+    pub programme: Vec<String>,
+    /// anywarp's results in earlier runs of the whole programme.
+    pub earlier: HashMap<String, Vec<Measurement>>,
 }
 
 /// One entry's result on each contender. A wrong output is an error.
 pub type Results = Vec<Result<Measurement>>;
 
-impl Race<'_> {
+impl<'a> Race<'a> {
+    pub fn new(contenders: Vec<Contender>, options: &'a Options, machine: Machine) -> Self {
+        Self { contenders, options, machine, method: options.method, programme: Vec::new(), earlier: HashMap::new() }
+    }
+
+    /// On a GPU, makes the race the third run of a short program, by running that twice on anywarp.
+    pub fn run_twice_before(&mut self, names: &[&str], code: impl Fn(&Contender, &str) -> Code) {
+        if self.machine != Machine::Gpu {
+            return;
+        }
+        (self.method, self.programme) = (self.method.shortened(), names.iter().map(|&name| name.into()).collect());
+        for _ in 0..if self.method.is_short { 2 } else { 0 } {
+            for &name in names {
+                let request = self.request(name, code(&self.contenders[0], name), None);
+                match self.contenders[0].measure(&request) {
+                    Ok(measurement) => self.earlier.entry(name.into()).or_default().push(measurement),
+                    Err(error) => eprintln!("{name} in an earlier run: {error:#}"),
+                }
+            }
+            self.contenders[0].stop();
+        }
+    }
+
+    fn request(&self, name: &str, code: Code, output: Option<PathBuf>) -> Request {
+        let upcoming = self.programme.iter().skip_while(|it| *it != name).skip(1).cloned().collect();
+        Request { name: name.into(), upcoming, code, machine: self.machine, method: self.method, output }
+    }
+
     /// Builds each named source on each contender, on all cores. A library that failed to build is missing later.
     pub fn build(&self, sources: &[(&str, String)]) {
         let builds = self.contenders.iter().flat_map(|contender| sources.iter().map(move |source| (contender, source)));
@@ -49,22 +83,25 @@ impl Race<'_> {
     }
 
     pub fn run_workload(&mut self, name: &str) -> Results {
-        self.run(name, |contender| match &contender.language {
-            Language::Compiled { .. } => Code::Cuda(contender.library(name)),
-            Language::OpenCl { loader } => Code::OpenCl(loader.clone()),
-        })
+        self.run(name, |contender| workload_code(contender, name))
     }
 
     pub fn run(&mut self, name: &str, code: impl Fn(&Contender) -> Code) -> Results {
-        let Self { options, machine, .. } = *self;
+        let options = self.options;
         let outputs: Vec<PathBuf> =
             self.contenders.iter().map(|it| options.work.join(format!("{name}.{}.out", it.name))).collect();
         let mut results = Results::new();
-        for (contender, output) in self.contenders.iter_mut().zip(&outputs) {
-            let (name, output, method) = (name.to_owned(), output.clone(), options.method);
-            let request = Request { name, code: code(contender), machine, method, output };
-            let reuse = options.reuse_peers && !results.is_empty();
-            results.push(if reuse { recall_or_measure(contender, &request) } else { contender.measure(&request) });
+        for (index, output) in outputs.iter().enumerate() {
+            let request = self.request(name, code(&self.contenders[index]), Some(output.clone()));
+            let (contender, reuse) = (&mut self.contenders[index], options.reuse_peers && index > 0);
+            results.push(if reuse {
+                recall_or_measure(contender, &request, output)
+            } else {
+                contender.measure(&request)
+            });
+        }
+        if let (Some(earlier), Ok(last)) = (self.earlier.get(name), &mut results[0]) {
+            (last.first, last.earlier) = (earlier[0].first, earlier.iter().map(|run| run.warm).collect());
         }
         // The last peer that ran is the reference for the others.
         if let Some(reference) = results.iter().rposition(Result::is_ok) {
@@ -83,9 +120,16 @@ impl Race<'_> {
     }
 }
 
-fn recall_or_measure(contender: &mut Contender, request: &Request) -> Result<Measurement> {
-    let saved = request.output.with_extension("json");
-    if saved.exists() && request.output.exists() {
+pub fn workload_code(contender: &Contender, name: &str) -> Code {
+    match &contender.language {
+        Language::Compiled { .. } => Code::Cuda(contender.library(name)),
+        Language::OpenCl { loader } => Code::OpenCl(loader.clone()),
+    }
+}
+
+fn recall_or_measure(contender: &mut Contender, request: &Request, output: &Path) -> Result<Measurement> {
+    let saved = output.with_extension("json");
+    if saved.exists() && output.exists() {
         return Ok(serde_json::from_slice(&fs::read(saved)?)?);
     }
     let measurement = contender.measure(request)?;

@@ -5,14 +5,14 @@ use std::thread::available_parallelism;
 
 use anyhow::{Result, ensure};
 
-use crate::Options;
 use crate::contender::Contender;
 use crate::plan::Machine;
-use crate::race::Race;
+use crate::race::{Race, workload_code};
 use crate::table::{Table, geomean};
 use crate::timing::measure;
 use crate::worker::Code;
 use crate::workloads::{self, Workload};
+use crate::{Options, builds};
 
 const THRUST_ALGORITHMS: [&str; 5] = ["sort", "scan", "reduce", "copy_if", "transform"];
 const COMPUTE_BOUND: [&str; 4] = ["matmul_tiled", "asian_option", "mandelbrot", "nbody"];
@@ -23,12 +23,14 @@ pub enum Suite {
     Kernels,
     /// Thrust on 16 Mi elements, beside its OpenMP back end or beside nvcc.
     Thrust,
-    /// An empty launch and a wait for it.
+    /// An empty launch, a hundred of them, and a graph of twenty, each with the wait.
     Latency,
     /// A whole small program, with a warm cache.
     StartUp,
     /// Compute-bound kernels on one core, two, four and so on.
     Scaling,
+    /// Building a file or a project, beside nvcc.
+    Builds,
 }
 
 impl Suite {
@@ -37,12 +39,13 @@ impl Suite {
             Self::Kernels => {
                 let chosen: Vec<&Workload> = workloads::all().filter(|it| options.selects(it.name)).collect();
                 ensure!(!chosen.is_empty(), "no kernel's name matches");
-                kernels("kernel", &chosen, options)
+                kernels(&chosen, options)
             }
             Self::Thrust => thrust(options),
-            Self::Latency => kernels("launch and wait", &[&workloads::EMPTY], options),
+            Self::Latency => latency(options),
             Self::StartUp => start_up(options),
             Self::Scaling => scaling(options),
+            Self::Builds => builds::run(options),
         }
     }
 }
@@ -54,16 +57,34 @@ fn line_up(options: &Options, cpu_peers: impl FnOnce() -> Result<Vec<Contender>>
         Machine::Cpu => contenders.extend(cpu_peers()?),
         Machine::Gpu => contenders.push(Contender::nvcc(options)?),
     }
-    Ok(Race { contenders, options, machine: options.machine() })
+    Ok(Race::new(contenders, options, options.machine()))
 }
 
-fn kernels(title: &str, chosen: &[&Workload], options: &Options) -> Result<()> {
-    let mut race =
-        line_up(options, || ["pocl", "intel"].iter().map(|name| Contender::opencl(name, options)).collect())?;
+fn line_up_with_opencl(options: &Options) -> Result<Race<'_>> {
+    line_up(options, || ["pocl", "intel"].iter().map(|name| Contender::opencl(name, options)).collect())
+}
+
+fn kernels(chosen: &[&Workload], options: &Options) -> Result<()> {
+    let mut race = line_up_with_opencl(options)?;
     race.build_workloads(chosen);
-    let mut table = Table::start(title, &race);
+    race.run_twice_before(&chosen.iter().map(|it| it.name).collect::<Vec<_>>(), workload_code);
+    let mut table = Table::start("kernel", &race);
     for workload in chosen {
         table.add(workload.name, &race.run_workload(workload.name));
+    }
+    table.finish()
+}
+
+fn latency(options: &Options) -> Result<()> {
+    let mut race = line_up_with_opencl(options)?;
+    race.build_workloads(&workloads::EMPTY.iter().collect::<Vec<_>>());
+    let mut table = Table::start("launch and wait", &race);
+    for workload in workloads::EMPTY {
+        table.add(workload.name, &race.run_workload(workload.name));
+    }
+    if race.machine == Machine::Gpu {
+        race.build(&[("graph", include_str!("../programs/graph.cu").to_owned())]);
+        table.add("graph_20", &race.run("graph", |contender| Code::Thrust(contender.library("graph"))));
     }
     table.finish()
 }
@@ -71,9 +92,12 @@ fn kernels(title: &str, chosen: &[&Workload], options: &Options) -> Result<()> {
 fn thrust(options: &Options) -> Result<()> {
     let mut race = line_up(options, || Ok(vec![Contender::thrust_openmp(options)?]))?;
     race.build(&[("thrust", include_str!("../programs/thrust.cu").to_owned())]);
+    let chosen: Vec<&str> = THRUST_ALGORITHMS.into_iter().filter(|name| options.selects(name)).collect();
+    let code = |contender: &Contender| Code::Thrust(contender.library("thrust"));
+    race.run_twice_before(&chosen, |contender, _| code(contender));
     let mut table = Table::start("Thrust", &race);
-    for name in THRUST_ALGORITHMS.into_iter().filter(|name| options.selects(name)) {
-        table.add(name, &race.run(name, |contender| Code::Thrust(contender.library("thrust"))));
+    for name in chosen {
+        table.add(name, &race.run(name, code));
     }
     table.finish()
 }
@@ -102,7 +126,7 @@ fn scaling(options: &Options) -> Result<()> {
         Ok(contender)
     });
     // The larger sizes give every core a fair number of blocks.
-    let mut race = Race { contenders: contenders.collect::<Result<_>>()?, options, machine: Machine::Gpu };
+    let mut race = Race::new(contenders.collect::<Result<_>>()?, options, Machine::Gpu);
     let chosen: Vec<&Workload> = workloads::all().filter(|it| COMPUTE_BOUND.contains(&it.name)).collect();
     race.build_workloads(&chosen);
     println!("{:<20}{}", "speed-up on cores", counts.iter().map(|cores| format!("{cores:>8}")).collect::<String>());

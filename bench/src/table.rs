@@ -11,6 +11,8 @@ pub struct Table {
     contenders: Vec<String>,
     /// Each entry's name, with its ratio once warm and on the first run.
     ratios: Vec<(String, f64, f64)>,
+    /// The ratios in each earlier run of the program.
+    earlier: [Vec<f64>; 2],
     failures: usize,
 }
 
@@ -21,8 +23,9 @@ impl Table {
         if race.options.reuse_peers {
             println!("The peers' figures may be from an earlier run.");
         }
-        println!("{title:<20}{names}{:>8}  | first run, empty cache", "ratio");
-        Self { contenders, ratios: Vec::new(), failures: 0 }
+        let earlier = if race.earlier.is_empty() { "" } else { " | ratios in runs 1 and 2" };
+        println!("{title:<20}{names}{:>8}  | first launch, no cache{earlier}", "ratio");
+        Self { contenders, ratios: Vec::new(), earlier: Default::default(), failures: 0 }
     }
 
     pub fn add(&mut self, name: &str, results: &Results) {
@@ -38,7 +41,15 @@ impl Table {
         };
         let ratios = ratio(|it| it.warm).zip(ratio(|it| it.first));
         let shown = ratios.map_or("-".to_owned(), |(warm, _)| format!("{warm:.2}"));
-        println!("{name:<20}{}{shown:>8}  |{}", cells(|it| it.warm), cells(|it| it.first));
+        let mut earlier = String::new();
+        if let (Some((ratio, _)), Ok(last)) = (ratios, &results[0]) {
+            for (all, &time) in self.earlier.iter_mut().zip(&last.earlier) {
+                let ratio = ratio * last.warm.div_duration_f64(time);
+                earlier += &format!("{ratio:>7.2}");
+                all.push(ratio);
+            }
+        }
+        println!("{name:<20}{}{shown:>8}  |{}{earlier}", cells(|it| it.warm), cells(|it| it.first));
         self.ratios.extend(ratios.map(|(warm, first)| (name.to_owned(), warm, first)));
         for (contender, result) in self.contenders.iter().zip(results) {
             if let Err(error) = result {
@@ -55,7 +66,10 @@ impl Table {
         {
             let (warm, first) =
                 (geomean(self.ratios.iter().map(|it| it.1)), geomean(self.ratios.iter().map(|it| it.2)));
-            println!("geomean of {count}: {warm:.2}; lowest: {lowest:.2} ({name}); first runs: {first:.2}");
+            println!("geomean of {count}: {warm:.2}; lowest: {lowest:.2} ({name}); first launches: {first:.2}");
+            for (run, ratios) in (1..).zip(&self.earlier).filter(|(_, ratios)| !ratios.is_empty()) {
+                println!("geomean in run {run} of the program: {:.2}", geomean(ratios.iter().copied()));
+            }
         }
         if self.contenders.len() == 1 {
             println!("No peer ran, so each output was checked only against its own first run.");

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+const WARM_UP: Duration = Duration::from_millis(400);
 const MEASUREMENT: Duration = Duration::from_millis(150);
 const LEAST_RUNS: usize = 5;
 
@@ -20,8 +21,21 @@ pub struct Method {
     #[arg(long, default_value = "median")]
     statistic: Statistic,
     /// Milliseconds to run each kernel before timing it. anywarp compiles a hot kernel anew in that time.
-    #[arg(long, default_value = "400")]
-    warm_up: u64,
+    /// [default: 400, but on a GPU the third run of a short program is timed]
+    #[arg(long)]
+    warm_up: Option<u64>,
+    /// How often that short program runs each kernel.
+    #[arg(long, default_value = "30")]
+    repeats: usize,
+    #[arg(skip)]
+    pub is_short: bool,
+}
+
+impl Method {
+    /// No warming up and few repeats, unless the user has asked otherwise.
+    pub fn shortened(self) -> Self {
+        Self { is_short: self.warm_up.is_none(), ..self }
+    }
 }
 
 pub fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
@@ -32,15 +46,19 @@ pub fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
 
 /// The time of one `run`, once warm.
 pub fn measure(method: Method, mut run: impl FnMut() -> Result<()>) -> Result<Duration> {
-    let mut sample = |budget: Duration| -> Result<Vec<Duration>> {
+    let mut sample = |runs: usize, budget: Duration| -> Result<Vec<Duration>> {
         let (mut times, start) = (Vec::new(), Instant::now());
-        while times.len() < LEAST_RUNS || start.elapsed() < budget {
+        while times.len() < runs || start.elapsed() < budget {
             times.push(timed(&mut run)?.1);
         }
         Ok(times)
     };
-    sample(Duration::from_millis(method.warm_up))?;
-    let mut times = sample(MEASUREMENT)?;
+    let mut times = if method.is_short {
+        sample(method.repeats.max(1), Duration::ZERO)?
+    } else {
+        sample(LEAST_RUNS, method.warm_up.map_or(WARM_UP, Duration::from_millis))?;
+        sample(LEAST_RUNS, MEASUREMENT)?
+    };
     times.sort();
     Ok(match method.statistic {
         Statistic::Median => times[times.len() / 2],

@@ -4,10 +4,11 @@ mod cuda;
 mod opencl;
 mod thrust;
 
-use std::fs;
-use std::io::stdin;
+use std::collections::HashMap;
+use std::io::{Write, stdin};
 use std::path::PathBuf;
 use std::time::Duration;
+use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::check::{Element, compare};
 use crate::plan::{Buffer, Machine, Plan};
 use crate::timing::{Method, measure, timed};
-use crate::workloads;
+use crate::workloads::{self, Workload};
 
 /// A request that takes longer has hung, and ends the worker.
 const LIMIT_SECONDS: u32 = 120;
@@ -25,11 +26,13 @@ const LIMIT_SECONDS: u32 = 120;
 #[derive(Serialize, Deserialize)]
 pub struct Request {
     pub name: String,
+    /// Workloads that will be asked for next, whose data may be made along with this one's.
+    pub upcoming: Vec<String>,
     pub code: Code,
     pub machine: Machine,
     pub method: Method,
-    /// Where the outputs go, one after another.
-    pub output: PathBuf,
+    /// Where the outputs go, one after another, if they are to be checked.
+    pub output: Option<PathBuf>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -38,7 +41,7 @@ pub enum Code {
     Cuda(PathBuf),
     /// A workload, to build through this OpenCL loader.
     OpenCl(PathBuf),
-    /// An algorithm of `programs/thrust.cu`, built into this shared library.
+    /// An algorithm of `programs/thrust.cu`, or of a program with the same functions, built into this shared library.
     Thrust(PathBuf),
 }
 
@@ -49,6 +52,9 @@ pub struct Measurement {
     /// Loading, compiling and running once.
     pub first: Duration,
     pub warm: Duration,
+    /// `warm` in each earlier run of the program.
+    #[serde(default)]
+    pub earlier: Vec<Duration>,
     /// The type and size in bytes of each output.
     pub outputs: Vec<(Element, usize)>,
     pub outliers: f64,
@@ -66,11 +72,12 @@ pub fn serve(cores: Option<usize>) -> Result<()> {
     if let Some(cores) = cores {
         keep_cores(cores)?;
     }
+    let mut plans = HashMap::new();
     for line in stdin().lines() {
         let request: Request = serde_json::from_str(&line?)?;
         // SAFETY: `alarm` takes no pointer.
         unsafe { libc::alarm(LIMIT_SECONDS) };
-        let reply: Reply = answer(&request).map_err(|error| format!("{error:#}"));
+        let reply: Reply = answer(&request, &mut plans).map_err(|error| format!("{error:#}"));
         // SAFETY: as above.
         unsafe { libc::alarm(0) };
         println!("{}", serde_json::to_string(&reply)?);
@@ -92,13 +99,27 @@ fn keep_cores(count: usize) -> Result<()> {
     Ok(())
 }
 
-fn answer(request: &Request) -> Result<Measurement> {
-    let describe = || -> Result<(&str, Plan)> {
-        let workload = workloads::named(&request.name).context("no such workload")?;
-        let mut plan = Plan::new(request.machine);
-        (workload.describe)(&mut plan);
-        Ok((workload.source, plan))
-    };
+/// Making data takes far longer than running on a GPU does, so each core makes one plan while nothing is being timed.
+fn take_plan(request: &Request, ready: &mut HashMap<String, Plan>) -> Result<(&'static str, Plan)> {
+    let source = workloads::named(&request.name).context("no such workload")?.source;
+    if !ready.contains_key(&request.name) {
+        let names = [&request.name].into_iter().chain(&request.upcoming).take(thread::available_parallelism()?.get());
+        let make = |workload: &Workload| {
+            let mut plan = Plan::new(request.machine);
+            (workload.describe)(&mut plan);
+            (workload.name.to_owned(), plan)
+        };
+        thread::scope(|scope| {
+            let makers: Vec<_> =
+                names.filter_map(|name| workloads::named(name)).map(|it| scope.spawn(move || make(it))).collect();
+            ready.extend(makers.into_iter().filter_map(|maker| maker.join().ok()));
+        });
+    }
+    Ok((source, ready.remove(&request.name).context("its data could not be made")?))
+}
+
+fn answer(request: &Request, plans: &mut HashMap<String, Plan>) -> Result<Measurement> {
+    let mut describe = || take_plan(request, plans);
     match &request.code {
         Code::Cuda(library) => {
             let (_, plan) = describe()?;
@@ -145,7 +166,7 @@ fn time_plan(session: &impl Session, plan: &Plan, preparation: Duration, request
             session.upload(Buffer(index), contents)?;
         }
         let ((), time) = timed(|| session.run())?;
-        let outputs = plan.outputs.iter().map(|&(buffer, _)| {
+        let outputs = plan.outputs.iter().filter(|_| request.output.is_some()).map(|&(buffer, _)| {
             let mut contents = vec![0; plan.buffers[buffer.0].len()];
             session.download(buffer, &mut contents).map(|()| contents)
         });
@@ -153,13 +174,16 @@ fn time_plan(session: &impl Session, plan: &Plan, preparation: Duration, request
     };
     let (cold, first) = run_afresh()?;
     let warm = measure(request.method, || session.run())?;
-    // A hot kernel may have been compiled anew, so the code that was timed is checked too.
-    let (hot, _) = run_afresh()?;
     let mut outputs = Vec::new();
-    for ((&(_, element), cold), hot) in plan.outputs.iter().zip(&cold).zip(&hot) {
-        compare(element, cold, hot, plan.outliers).context("the last run differs from the first")?;
-        outputs.push((element, hot.len()));
+    if let Some(path) = &request.output {
+        // A hot kernel may have been compiled anew, so the code that was timed is checked too.
+        let (hot, _) = run_afresh()?;
+        let mut file = fs::File::create(path)?;
+        for ((&(_, element), cold), hot) in plan.outputs.iter().zip(&cold).zip(&hot) {
+            compare(element, cold, hot, plan.outliers).context("the last run differs from the first")?;
+            outputs.push((element, hot.len()));
+            file.write_all(hot)?;
+        }
     }
-    fs::write(&request.output, hot.concat())?;
-    Ok(Measurement { first: preparation + first, warm, outputs, outliers: plan.outliers })
+    Ok(Measurement { first: preparation + first, warm, earlier: Vec::new(), outputs, outliers: plan.outliers })
 }

@@ -35,6 +35,6 @@ pub fn time(library: &'static Library, request: &Request) -> Result<Measurement>
     // SAFETY: it writes as many elements as were prepared.
     unsafe { (api.bench_result)(elements.as_mut_ptr()) };
     let bytes: &[u8] = bytemuck::cast_slice(&elements);
-    fs::write(&request.output, bytes)?;
-    Ok(Measurement { first, warm, outputs: vec![(Element::Integer, bytes.len())], outliers: 0.0 })
+    request.output.iter().try_for_each(|path| fs::write(path, bytes))?;
+    Ok(Measurement { first, warm, earlier: Vec::new(), outputs: vec![(Element::Integer, bytes.len())], outliers: 0.0 })
 }

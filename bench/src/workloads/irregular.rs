@@ -4,7 +4,7 @@ use crate::check::Element::Integer;
 use crate::plan::Plan;
 
 super::workloads! {
-    bfs, floyd_warshall, chacha, hash_table, string_search,
+    bfs, floyd_warshall, chacha, hash_table, string_search, collatz,
 }
 
 fn bfs(plan: &mut Plan) {
@@ -47,4 +47,10 @@ fn string_search(plan: &mut Plan) {
     let [text, patterns] = [n, count * length].map(|size| plan.generate(size, |random, _| b"ACGT"[random.usize(..4)]));
     let matches = plan.output(count, Integer);
     plan.launch("string_search", [n], [256], &[&text, &patterns, &matches, &count, &length, &n]);
+}
+
+fn collatz(plan: &mut Plan) {
+    let n = plan.size(30_000, 2_000_000);
+    let lengths = plan.output(n, Integer);
+    plan.launch("collatz", [n], [128], &[&lengths, &n]);
 }

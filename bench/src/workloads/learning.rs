@@ -5,6 +5,7 @@ use crate::plan::Plan;
 
 super::workloads! {
     softmax, layer_norm, gelu_half, gemv_quantised, conv_layer, kmeans, attention, permute_heads, adam, nearest_k,
+    max_pool, rotary,
 }
 
 fn softmax(plan: &mut Plan) {
@@ -79,4 +80,20 @@ fn nearest_k(plan: &mut Plan) {
     let (queries, points) = (plan.floats(3 * query_count, 0.0..1.0), plan.floats(3 * point_count, 0.0..1.0));
     let distances = plan.output(8 * query_count, Float);
     plan.launch("nearest_k", [query_count], [128], &[&queries, &points, &distances, &point_count, &query_count]);
+}
+
+fn max_pool(plan: &mut Plan) {
+    let (planes, side, pooled) = (plan.size(384, 8192), 55u32, 27u32);
+    let outputs = planes * pooled * pooled;
+    let input = plan.floats(planes * side * side, -1.0..1.0);
+    let (output, places) = (plan.output(outputs, Float), plan.output(outputs, Integer));
+    plan.launch("max_pool", [outputs], [512], &[&input, &output, &places, &side, &pooled, &3u32, &2u32, &outputs]);
+}
+
+fn rotary(plan: &mut Plan) {
+    let (length, heads, pairs) = (plan.size(512, 2048), 24u32, 40u32);
+    let n = plan.size(1, 4) * length * heads * pairs * 2;
+    let (input, output) = (plan.floats(n, -1.0..1.0), plan.output(n, Float));
+    let [cosines, sines] = [(); 2].map(|()| plan.floats(length * pairs, -1.0..1.0));
+    plan.launch("rotary", [n / 2], [pairs], &[&input, &cosines, &sines, &output, &heads, &length]);
 }

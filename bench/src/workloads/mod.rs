@@ -31,12 +31,15 @@ macro_rules! workloads {
 }
 use workloads;
 
-/// One launch of a kernel that does nothing.
-pub const EMPTY: Workload = Workload {
-    name: "empty",
-    source: workloads!(@text empty),
-    describe: |plan| plan.launch("empty", [1], [1], &[&0u32]),
-};
+/// Launches of a kernel that does nothing.
+pub const EMPTY: &[Workload] = &[
+    Workload { name: "empty", source: workloads!(@text empty), describe: |plan| empty(plan, 1) },
+    Workload { name: "empty_100", source: workloads!(@text empty), describe: |plan| empty(plan, 100) },
+];
+
+fn empty(plan: &mut Plan, launches: usize) {
+    (0..launches).for_each(|_| plan.launch("empty", [1], [1], &[&0u32]));
+}
 
 pub fn all() -> impl Iterator<Item = &'static Workload> {
     [
@@ -52,5 +55,5 @@ pub fn all() -> impl Iterator<Item = &'static Workload> {
 }
 
 pub fn named(name: &str) -> Option<&'static Workload> {
-    all().chain([&EMPTY]).find(|workload| workload.name == name)
+    all().chain(EMPTY).find(|workload| workload.name == name)
 }

@@ -5,6 +5,7 @@ use crate::plan::Plan;
 
 super::workloads! {
     jacobi2d, jacobi_small in jacobi2d, heat3d, blur_tiled, sobel, lattice_boltzmann, edit_distance, cheapest_path,
+    grey_scale, median_filter, fir_filter, knapsack,
 }
 
 fn jacobi2d(plan: &mut Plan) {
@@ -60,4 +61,34 @@ fn cheapest_path(plan: &mut Plan) {
     let (columns, rows) = (plan.size(100_000, 1_500_000), 20u32);
     let (costs, totals) = (plan.integers(columns * rows, 0..10), plan.output(columns, Integer));
     plan.launch("cheapest_path", [columns.div_ceil(256 - 2 * rows) * 256], [256], &[&costs, &totals, &columns, &rows]);
+}
+
+fn grey_scale(plan: &mut Plan) {
+    let (width, height) = (plan.size(1920, 7680), plan.size(1080, 4320));
+    let (colour, grey) = (plan.bytes(3 * width * height), plan.output(width * height, Byte));
+    plan.launch("grey_scale", [width, height], [16, 16], &[&colour, &grey, &width, &height]);
+}
+
+fn median_filter(plan: &mut Plan) {
+    let (width, height) = (plan.size(640, 3840), plan.size(480, 2160));
+    let (input, output) = (plan.floats(width * height, 0.0..1.0), plan.output(width * height, Float));
+    plan.launch("median_filter", [width, height], [32, 4], &[&input, &output, &width, &height]);
+}
+
+fn fir_filter(plan: &mut Plan) {
+    let (n, tap_count) = (plan.size(500_000, 12_000_000), 33u32);
+    let (signal, taps) = (plan.floats(n + tap_count, -1.0..1.0), plan.floats(tap_count, -1.0..1.0));
+    let output = plan.output(n, Float);
+    plan.launch("fir_filter", [n], [512], &[&signal, &taps, &output, &tap_count, &n]);
+}
+
+fn knapsack(plan: &mut Plan) {
+    let capacities = plan.size(400_001, 6_000_001);
+    let mut before = plan.integers(capacities, 0..1);
+    let rows = [(); 2].map(|()| plan.output(capacities, Integer));
+    for &after in rows.iter().cycle().take(12) {
+        let (weight, value) = (plan.random.u32(1..capacities / 6), plan.random.u32(1..1000));
+        plan.launch("knapsack", [capacities], [1024], &[&before, &after, &weight, &value, &capacities]);
+        before = after;
+    }
 }
