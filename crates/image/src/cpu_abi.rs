@@ -31,6 +31,8 @@ pub struct Launch {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub dynamic_shared_bytes: u32,
+    /// The size of the last-level caches, divided by the threads of the grid.
+    pub cache_bytes_per_thread: u32,
 }
 
 /// What a kernel asks of the runtime. Any of these may abandon the block instead of returning.

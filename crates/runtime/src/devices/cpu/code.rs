@@ -15,7 +15,7 @@ use libloading::Library;
 use super::runner::{Abandoned, Runner};
 use super::scheduler::MAX_SEATS;
 use super::services::SERVICES;
-use super::{check, fibers, signals};
+use super::{check, fibers, machine, signals};
 use crate::backend::{Address, Code, CodeUsage, Geometry, Launch, LoadRequest};
 use crate::trace::{self, KernelName, Topic};
 use crate::{Error, ErrorCode, Result, system};
@@ -130,6 +130,7 @@ impl CpuCode {
             grid,
             block,
             dynamic_shared_bytes: dynamic_shared_bytes as u32,
+            cache_bytes_per_thread: machine::cache_bytes_per_thread(&launch.geometry, runner.scheduler().cores()),
         };
         let workspace_bytes = if let Entry::Blocks { workspace_bytes, .. } = self.entry { workspace_bytes } else { 0 };
         let scratch = runner.scratch(self.dynamic_shared_offset + dynamic_shared_bytes, workspace_bytes);

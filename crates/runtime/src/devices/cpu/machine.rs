@@ -3,9 +3,10 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use super::scheduler::MAX_SEATS;
-use crate::backend::Attribute;
+use crate::backend::{Attribute, Geometry};
 use crate::{Result, settings, system};
 
 /// The standard library follows affinity and cgroup quotas.
@@ -27,6 +28,23 @@ pub fn memory_bytes() -> usize {
         Path::new(group.trim_start_matches('/')).ancestors().map(move |group| Path::new(root).join(group).join(file))
     });
     files.filter_map(|file| fs::read_to_string(file).ok()?.trim().parse().ok()).fold(physical, usize::min)
+}
+
+/// Each thread's share of the last-level caches. Where their size is not known, anything fits.
+pub fn cache_bytes_per_thread(geometry: &Geometry, cores: usize) -> u32 {
+    static BYTES: OnceLock<Option<u64>> = OnceLock::new();
+    let bytes = BYTES.get_or_init(|| last_level_cache_bytes(cores));
+    let share = bytes.map(|bytes| bytes / geometry.blocks().saturating_mul(geometry.threads().into()).max(1));
+    share.and_then(|share| share.try_into().ok()).unwrap_or(u32::MAX)
+}
+
+/// `sysconf` would count the caches of cores that a virtual machine does not have.
+fn last_level_cache_bytes(cores: usize) -> Option<u64> {
+    let read = |name: &str| fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index3/{name}")).ok();
+    let kibibytes: u64 = read("size")?.trim().strip_suffix('K')?.parse().ok()?;
+    let sharers: u32 =
+        read("shared_cpu_map")?.chars().filter_map(|digit| digit.to_digit(16)).map(u32::count_ones).sum();
+    Some((kibibytes << 10) * (cores as u64).div_ceil(sharers.max(1).into()))
 }
 
 pub fn processor_name() -> Option<String> {

@@ -9,6 +9,8 @@ use super::flow::Flow;
 use super::gang::Gang;
 use super::points::Stop;
 use super::regions::Plan;
+use super::slots::MOST_STREAMS;
+use super::streaming::Output;
 use super::timing::Arrival;
 
 const COPY_BUDGET: usize = 2000;
@@ -65,6 +67,7 @@ pub struct Frame<'a, 'm> {
     pub launch: Value<'m>,
     pub shared: Value<'m>,
     pub workspace: Value<'m>,
+    pub has_large_output: Value<'m>,
     /// Locals that hold the block's index.
     pub block_index: [Value<'m>; 3],
     /// For gangs that cross blocks: locals with the run of columns, and with its lanes that are in claimed blocks.
@@ -83,12 +86,19 @@ pub struct Frame<'a, 'm> {
     pub votes_counted: Value<'m>,
     /// How many more instructions may be emitted a second time, for gangs whose lanes are all active.
     pub copy_budget: Cell<usize>,
+    streams: Cell<u64>,
     block_slots: RefCell<HashMap<usize, Value<'m>>>,
 }
 
 impl<'a, 'm> Frame<'a, 'm> {
     /// Every block leaves the frame as it found it, so one serves a whole run of blocks.
-    pub fn new(builder: &Builder<'m>, plan: &'a Plan, gang: &'a Gang, parameters: &[Value<'m>]) -> Self {
+    pub fn new(
+        builder: &Builder<'m>,
+        plan: &'a Plan,
+        gang: &'a Gang,
+        parameters: &[Value<'m>],
+        output: Output,
+    ) -> Self {
         let (flag, word) = (builder.module().int(1), builder.module().int(32));
         let restless = builder.variable(flag.zero());
         let regions = || plan.regions.iter();
@@ -99,6 +109,7 @@ impl<'a, 'm> Frame<'a, 'm> {
             launch: parameters[0],
             shared: parameters[1],
             workspace: parameters[2],
+            has_large_output: output.is_large(builder, parameters[0]),
             block_index: [(); 3].map(|()| builder.local(word)),
             column_run: builder.local(builder.module().int(64)),
             claimed_lanes: builder.local(builder.module().int(64)),
@@ -112,12 +123,20 @@ impl<'a, 'm> Frame<'a, 'm> {
             votes_cast: builder.variable(word.zero()),
             votes_counted: builder.variable(word.zero()),
             copy_budget: Cell::new(COPY_BUDGET),
+            streams: Cell::new(0),
             block_slots: RefCell::default(),
         }
     }
 
     pub fn block_slot(&self, builder: &Builder<'m>, slot: usize, ty: Type<'m>) -> Value<'m> {
         *self.block_slots.borrow_mut().entry(slot).or_insert_with(|| builder.local(ty))
+    }
+
+    /// Room for the last two addresses of a stream. It may hold anything at first.
+    pub fn new_history(&self, builder: &Builder<'m>) -> Option<[Value<'m>; 2]> {
+        let stream = self.streams.replace(self.streams.get() + 1);
+        let offset = (self.plan.workspace.history_offset + 16 * stream) as i64;
+        (stream < MOST_STREAMS).then(|| [offset, offset + 8].map(|offset| builder.offset_by(self.workspace, offset)))
     }
 
     /// An address in a gang's record.

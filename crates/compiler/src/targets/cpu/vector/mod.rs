@@ -21,6 +21,7 @@ mod scalar;
 mod schedule;
 mod sharing;
 mod slots;
+mod streaming;
 mod timing;
 mod unit;
 mod unrolling;
@@ -78,6 +79,7 @@ pub fn run(
     checkpoint(module, "scalar")?;
 
     let gang = Gang::choose(&Profile::of(module, kernel(module, name), unit), unit, specialisation);
+    let output = streaming::Output::mark(module, kernel(module, name), unit, specialisation);
     gang.place_threads(module, kernel(module, name));
     let private_bytes = private::relocate(module, kernel(module, name), &gang)?;
     let tidy = "early-cse,instcombine<no-verify-fixpoint>,simplifycfg,mergereturn";
@@ -93,7 +95,7 @@ pub fn run(
     module.run_passes(&format!("function(mem2reg,early-cse,adce,simplifycfg,{ANALYSABLE})"), Some(machine))?;
     checkpoint(module, "regions")?;
 
-    let report = schedule::build(module, kernel(module, name), &gang, unit, &plan);
+    let report = schedule::build(module, kernel(module, name), &gang, unit, &plan, output);
     unit::favour_vectors(module, kernel(module, BLOCKS_ENTRY), machine);
     checkpoint(module, "widened")?;
     module.run_passes(TIDY_VECTORS, Some(machine))?;

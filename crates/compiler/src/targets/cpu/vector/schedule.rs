@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::mem::offset_of;
 
 use anywarp_image::cpu_abi::{BLOCKS_ENTRY, Launch, SCRATCH_ALIGN, Services};
-use anywarp_llvm::{AttributePlace, Block, Builder, Function, IntPredicate, Module, Value};
+use anywarp_llvm::{AttributePlace, Block, Builder, Function, IntPredicate, Module, Ordering, Value};
 
 use super::flow::Flow;
 use super::frame::{Frame, LaneSets, Meeting};
@@ -15,6 +15,7 @@ use super::gang::Gang;
 use super::points::Stop;
 use super::regions::{self, Plan};
 use super::report::{Report, Summary};
+use super::streaming::Output;
 use super::timing::Arrival;
 use super::unit::VectorUnit;
 use super::widen::{self, Widener};
@@ -22,16 +23,25 @@ use super::widen::{self, Widener};
 /// How much of a row is walked at a time. The rows around it should still be in the cache for the next gang.
 const STRIP_COLUMNS: u32 = 4096;
 
-pub fn build<'m>(module: &'m Module<'m>, kernel: Function<'m>, gang: &Gang, unit: VectorUnit, plan: &Plan) -> Summary {
+pub fn build<'m>(
+    module: &'m Module<'m>,
+    kernel: Function<'m>,
+    gang: &Gang,
+    unit: VectorUnit,
+    plan: &Plan,
+    output: Output,
+) -> Summary {
     let entry = declare_entry(module, kernel, plan);
     let builder = Builder::at_end(module, entry.append_block("entry"));
     builder.set_location(entry.start_location());
     // Pins the prologue here. Were it moved down, LLVM 22's stack probe would overwrite a live register.
     builder.store(module.int(8).zero(), builder.local(module.int(8))).set_volatile(true);
     let parameters = entry.parameters();
-    let frame = Frame::new(&builder, plan, gang, &parameters);
+    let frame = Frame::new(&builder, plan, gang, &parameters, output);
     let scheduler = Scheduler { builder: &builder, frame: &frame, unit, report: Report::default() };
     scheduler.run_blocks(parameters[3], parameters[4]);
+    // Only a full fence orders stores that bypass the caches.
+    builder.when(frame.has_large_output, || _ = builder.fence(Ordering::SequentiallyConsistent));
     builder.ret(None);
     regions::retire(module, kernel, plan);
     scheduler.report.summary()

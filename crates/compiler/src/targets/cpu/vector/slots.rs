@@ -34,6 +34,8 @@ pub enum Home {
     Lanes { offset: u64 },
 }
 
+pub const MOST_STREAMS: u64 = 64;
+
 /// Each gang has a record in the workspace: its private memory, then its meeting place, then its slots.
 #[derive(Clone, Copy, Debug)]
 pub struct Workspace {
@@ -41,6 +43,8 @@ pub struct Workspace {
     pub record_stride: u64,
     /// Three vectors of 64-bit lanes: the masks that lanes wait for, the values they bring, and those delivered.
     pub meeting_offset: u64,
+    /// After the records: two addresses for each of [`MOST_STREAMS`], which outlast the block.
+    pub history_offset: u64,
     pub bytes: u64,
 }
 
@@ -106,8 +110,9 @@ impl<'m> Slots<'m> {
         // An odd number of line pairs spreads the gangs over the cache's sets.
         let stride = (record.bytes.div_ceil(2 * CACHE_LINE) | 1) * 2 * CACHE_LINE;
         let record_stride = if timing.points.is_empty() { 0 } else { stride };
-        let bytes = stride + record_stride * u64::from(gang.most() - 1);
-        Self { table, at_point, workspace: Workspace { record_stride, meeting_offset: private, bytes } }
+        let history_offset = stride + record_stride * u64::from(gang.most() - 1);
+        let bytes = history_offset + 16 * MOST_STREAMS;
+        Self { table, at_point, workspace: Workspace { record_stride, meeting_offset: private, history_offset, bytes } }
     }
 }
 

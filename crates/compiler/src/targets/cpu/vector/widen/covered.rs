@@ -4,14 +4,13 @@ use anywarp_image::cpu_abi::SCRATCH_MARGIN;
 use anywarp_llvm::{Type, Value};
 
 use super::super::flow::Flow;
+use super::super::streaming;
 use super::groups::Group;
 use super::mask::Mask;
 use super::memory::{CACHE_LINE, element_size};
 use super::pieces::{Kind, Pattern, Piece};
 use super::{Widener, load_unaligned, store_unaligned};
 use crate::simt::shape::{Linear, low_bits};
-
-const PAGE_BYTES: i64 = 4096;
 
 /// A group of accesses whose lanes are covered by pieces.
 pub struct Covered<'a, 'm> {
@@ -46,6 +45,19 @@ impl Covered<'_, '_> {
             places.collect::<std::collections::HashSet<i64>>().len() < piece.lanes.len() * self.group.len()
         };
         self.pieces.iter().filter(|piece| matches!(piece.kind, Kind::Window { .. })).any(repeats)
+    }
+
+    /// The rows of a piece and their length, if it fills a stretch of memory as long as some cache lines.
+    fn whole_lines(&self, piece: &Piece) -> Option<(Vec<i64>, usize)> {
+        let (rows, length) = match &piece.kind {
+            Kind::Run if self.group.len() == 1 => (vec![self.offsets[piece.lanes.start]], piece.lanes.len()),
+            Kind::Window { rows, length } => (rows.clone(), *length),
+            _ => return None,
+        };
+        let bytes = length as i64 * self.size;
+        let is_dense = rows.windows(2).all(|pair| pair[1] - pair[0] == bytes)
+            && rows.iter().all(|&row| self.sources(piece, row, length).iter().all(Option::is_some));
+        (is_dense && length.is_power_of_two() && bytes * rows.len() as i64 % CACHE_LINE == 0).then_some((rows, length))
     }
 
     fn sources(&self, piece: &Piece, row: i64, length: usize) -> Sources {
@@ -102,21 +114,10 @@ impl<'m> Widener<'_, 'm> {
         self.builder.offset_by(bases.addresses[piece.lanes.start / bases.span], offset)
     }
 
-    /// Between barriers a block touches memory in bursts, and a tile has many rows. The processor does not follow either
-    /// by itself, so ask for what a later block will touch.
     fn prefetch_ahead(&self, covered: &Covered<'_, 'm>, piece: &Piece) {
-        let (gang, access) = (self.frame.gang, covered.group[0].0);
-        let address = access.address().expect("it is an access");
-        let is_in_loop = self.cfg.home(access).is_some_and(|block| !self.cfg.nest(block).is_empty());
-        if piece.kind != Kind::Run || self.frame.plan.regions.len() == 1 || self.is_scratch(address) {
-            return;
+        if piece.kind == Kind::Run {
+            self.prefetch_run(covered.group[0].0, piece.lanes.clone(), covered.size);
         }
-        let ahead = match gang.is_one_row() {
-            true if is_in_loop => return,
-            true => PAGE_BYTES,
-            false => (2 * i64::from(gang.row_length()) * covered.size).max(2 * CACHE_LINE),
-        };
-        self.prefetch(self.in_lane(address, piece.lanes.start), ahead..ahead + piece.lanes.len() as i64 * covered.size);
     }
 
     /// The elements of a row that active lanes touch.
@@ -188,7 +189,34 @@ impl<'m> Widener<'_, 'm> {
 
     pub(super) fn write_pieces(&self, covered: &Covered<'_, 'm>, vectors: &[Value<'m>], mask: Mask<'m>) {
         let bases = self.bases(covered, mask);
-        covered.pieces.iter().for_each(|piece| self.write_piece(covered, &bases, piece, vectors, mask));
+        let cached = || covered.pieces.iter().for_each(|piece| self.write_piece(covered, &bases, piece, vectors, mask));
+        let may_stream = mask == Mask::Full && covered.group.iter().all(|(store, _)| streaming::is_marked(*store));
+        let lines = covered.pieces.iter().map(|piece| covered.whole_lines(piece)).collect::<Option<Vec<_>>>();
+        let Some(lines) = lines.filter(|_| may_stream) else { return cached() };
+        let (builder, long) = (self.builder, self.module.int(64));
+        let rows = || covered.pieces.iter().zip(&lines);
+        let starts =
+            rows().map(|(piece, (rows, _))| builder.reinterpret(self.address_in(&bases, piece, rows[0]), long));
+        let low_bits =
+            builder.and(starts.fold(long.zero(), |all, it| builder.or(all, it)), long.constant(CACHE_LINE as u64 - 1));
+        let streamed = || {
+            for (piece, (rows, length)) in rows() {
+                let parts: Vec<Value<'m>> = vectors.iter().map(|&it| self.slice(it, piece.lanes.clone())).collect();
+                for &row in rows {
+                    let vector = self.picked(&parts, &covered.sources(piece, row, *length));
+                    self.store_past_caches(vector, self.address_in(&bases, piece, row), covered.group[0].0);
+                }
+            }
+        };
+        let is_aligned = builder.not(builder.is_nonzero(low_bits));
+        builder.when_else(builder.and(self.frame.has_large_output, is_aligned), streamed, cached);
+    }
+
+    fn store_past_caches(&self, vector: Value<'m>, address: Value<'m>, access: Value<'m>) {
+        let store = self.described(self.builder.store(vector, address), access);
+        store.set_alignment(self.module.size_of(vector.ty()).min(CACHE_LINE as u64) as u32);
+        let yes = self.module.metadata_constant(self.module.int(32).constant(1));
+        store.set_metadata("nontemporal", Some(self.module.metadata_node(&[yes])));
     }
 
     fn write_piece(

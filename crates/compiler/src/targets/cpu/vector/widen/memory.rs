@@ -162,19 +162,6 @@ impl<'m> Widener<'_, 'm> {
         }
     }
 
-    /// Asks for the lines at these distances from `address`, which need not be valid.
-    pub(super) fn prefetch(&self, address: Value<'m>, bytes: Range<i64>) {
-        let word = self.module.int(32);
-        for line in bytes.step_by(CACHE_LINE as usize).map(|offset| self.builder.offset_by(address, offset)) {
-            // A read, of data, into the second level: a tile's rows often share one set of the first.
-            self.builder.intrinsic(
-                "llvm.prefetch",
-                &[line.ty()],
-                &[line, word.zero(), word.constant(2), word.constant(1)],
-            );
-        }
-    }
-
     /// Gives `new` what is known of the object that `access` touches.
     pub(super) fn described(&self, new: Value<'m>, access: Value<'m>) -> Value<'m> {
         for kind in ["alias.scope", "noalias"] {

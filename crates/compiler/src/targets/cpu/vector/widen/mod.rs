@@ -11,6 +11,7 @@ mod covered;
 mod gather;
 mod groups;
 mod lanes;
+mod lookahead;
 mod markers;
 mod mask;
 mod memory;
@@ -38,6 +39,7 @@ use crate::simt::uniformity::Uniformity;
 use crate::simt::{Primitive, flat};
 use control::Control;
 use groups::Groups;
+use lookahead::Streams;
 use mask::Mask;
 use values::Wide;
 
@@ -52,6 +54,7 @@ pub struct Widener<'a, 'm> {
     uniformity: Uniformity<'m>,
     control: Control<'m>,
     groups: Groups<'m>,
+    streams: Streams<'m>,
     /// For each block, a bit for each lane that may be active in it.
     candidates: Vec<u64>,
     /// The region's `zext` and `sext` instructions whose lanes might wrap.
@@ -88,6 +91,7 @@ impl<'a, 'm> Widener<'a, 'm> {
         let from_block = cfg.instructions(0..cfg.len()).filter(|&it| matches!(restored(it), Some(Home::Block)));
         let values = RefCell::new(from_block.map(read_early).collect());
         let (control, groups) = (Control::new(&cfg), Groups::find(module, &cfg, &uniformity, unit));
+        let streams = Streams::start(builder, frame, &cfg, &uniformity);
         let candidates = candidates::of_blocks(&cfg, &uniformity, width);
         let may_wrap = |it: &Value<'m>| {
             it.is_one_of(&[Opcode::ZExt, Opcode::SExt])
@@ -106,6 +110,7 @@ impl<'a, 'm> Widener<'a, 'm> {
             uniformity,
             control,
             groups,
+            streams,
             candidates,
             extensions,
             values,

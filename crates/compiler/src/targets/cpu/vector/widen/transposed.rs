@@ -54,16 +54,6 @@ impl<'m> Widener<'_, 'm> {
         }
     }
 
-    /// Strips that fill a stretch of memory are not touched in rising order, so the processor does not run ahead.
-    fn prefetch_next_gang(&self, address: Value<'m>) {
-        let shape = self.uniformity.shape(address);
-        let stride = shape.linear().filter(|shape| shape.span == self.width).map(|shape| shape.distance(0, 1));
-        if let Some(stride @ 1..=64) = stride.filter(|_| !self.is_scratch(address)) {
-            let bytes = stride * self.width as i64;
-            self.prefetch(self.scalar(address), 2 * bytes..3 * bytes);
-        }
-    }
-
     fn occupied(&self, strip: &Strip) -> Value<'m> {
         self.module.int(1).constants(strip.members.iter().map(|member| i64::from(member.is_some())))
     }
