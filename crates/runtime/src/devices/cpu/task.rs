@@ -16,6 +16,9 @@ const LARGE_NANOSECONDS: f32 = 8000.0;
 const THREAD_NANOSECONDS: f32 = 400.0;
 /// What a thread loses to cache misses in a task that it shares, however little it does there.
 const SHARING_TIME: Duration = Duration::from_micros(2);
+/// A compile in the background displaces a worker, and blocks that wait are all held up by that one. So they must run
+/// this many times as long to earn it.
+const WAITING_DISCOUNT: u32 = 8;
 /// Claims that take this long hide the cost of claiming.
 const CLAIM_NANOSECONDS: f32 = 1500.0;
 
@@ -127,7 +130,7 @@ impl Task {
             code.record_whole_grid(self.units);
         }
         if let Some(tuning) = &launch.tuning {
-            Arc::clone(tuning).record(time);
+            Arc::clone(tuning).record(if code.waits() { time / WAITING_DISCOUNT } else { time });
         }
     }
 }
