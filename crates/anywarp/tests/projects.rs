@@ -252,3 +252,12 @@ fn finished_code_runs_without_the_compiler() {
     assert_eq!(project.prints(&format!("nvcc --offload-arch=cpu,sm_90 answer.cu; {run}")), "42\n");
     assert!(project.attempt(&format!("nvcc answer.cu; {run}")).stderr.contains("anywarp-compile"));
 }
+
+#[test]
+fn objects_of_format_version_1_link_and_run() {
+    let project = Project::new("stored-1");
+    for objects in ["whole.o", "finished.o", "separable-main.o separable-part.o"] {
+        let printed = project.prints(&format!("anywarp cc {objects} -o app; ./app"));
+        assert_eq!(printed, "root 2.0, total 8256, cudaSuccess\n", "{objects}");
+    }
+}
