@@ -1,9 +1,11 @@
 //! Work for the host, in a stream's order.
 
+use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{LazyLock, mpsc};
 
 use super::context::{Context, Queue};
+use super::driver::call;
 use crate::{ErrorCode, Result, system};
 
 type Step = Box<dyn FnOnce() + Send>;
@@ -25,4 +27,17 @@ pub fn enqueue(context: &Context, queue: &Queue, work: impl FnOnce() + Send + 's
         gate.complete();
     });
     reached.then(move || _ = thread.send(step))
+}
+
+/// For work that never blocks, which a driver for the host's processor runs on its own threads.
+pub fn enqueue_brief(context: &Context, queue: &Queue, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    unsafe extern "C" fn run(argument: *mut c_void) {
+        // SAFETY: the argument is the driver's copy of the pointer to the box below, and the command runs once.
+        unsafe { Box::from_raw(argument.cast::<*mut Step>().read_unaligned())() }
+    }
+    if !context.device.runs_host_code {
+        return enqueue(context, queue, work);
+    }
+    let step = Box::<Step>::into_raw(Box::new(Box::new(work))).cast();
+    call!(context.driver, clEnqueueNativeKernel(queue.handle, run, &step, size_of_val(&step), 0, 0, 0, 0, 0, 0))
 }

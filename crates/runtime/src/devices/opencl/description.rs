@@ -18,6 +18,7 @@ const SINGLE_PRECISION: u32 = 0x101B;
 const GLOBAL_MEMORY: u32 = 0x101F;
 const LOCAL_MEMORY: u32 = 0x1023;
 const COMPILER_AVAILABLE: u32 = 0x1028;
+const EXECUTION_CAPABILITIES: u32 = 0x1029;
 const NAME: u32 = 0x102B;
 const DRIVER_VERSION: u32 = 0x102D;
 const VERSION: u32 = 0x102F;
@@ -32,6 +33,7 @@ const USM_SHARED: u32 = 0x4192;
 
 const TYPE_CPU: usize = 2;
 const ALL_TYPES: u64 = 0xFFFF_FFFF;
+const NATIVE_KERNELS: usize = 2;
 const SVM_COARSE: usize = 1;
 const SVM_FINE: usize = 2;
 const SVM_SYSTEM: usize = 4;
@@ -40,7 +42,7 @@ const CORRECTLY_ROUNDED_DIVISION: usize = 1 << 7;
 
 const SWITCH: &str = "ANYWARP_OPENCL_DISABLE";
 /// What the switch can turn off. `all` is every one but the last two, which kernels cannot do without.
-const OPTIONAL: [&str; 9] = [
+const OPTIONAL: [&str; 10] = [
     "system-svm",
     "usm",
     "fine-svm",
@@ -48,6 +50,7 @@ const OPTIONAL: [&str; 9] = [
     "device-addresses",
     "sub-groups",
     "ordered-atomics",
+    "native-kernels",
     "doubles",
     "long-atomics",
 ];
@@ -56,7 +59,7 @@ const OPTIONAL: [&str; 9] = [
 #[derive(Clone, Copy)]
 pub enum Addressing {
     /// The device is the host's processor, and reaches all of the process's memory.
-    System(Svm),
+    System,
     Usm {
         usm: Usm,
         svm: Svm,
@@ -83,6 +86,7 @@ pub struct Description {
     pub addressing: Addressing,
     pub features: Features,
     pub divides_exactly: bool,
+    pub runs_host_code: bool,
     pub memory_bytes: usize,
     pub max_allocation: usize,
     pub local_bytes: usize,
@@ -142,7 +146,7 @@ impl Description {
 
         let has_usm = may("usm") && [USM_HOST, USM_DEVICE].iter().all(|&kind| info(kind).number() != 0);
         let addressing = match (loader.svm, has_usm.then(|| loader.usm(platform)).flatten()) {
-            (Some(svm), _) if is_cpu && may("system-svm") && has_svm(SVM_SYSTEM) => Addressing::System(svm),
+            _ if is_cpu && may("system-svm") && has_svm(SVM_SYSTEM) => Addressing::System,
             (Some(svm), Some(usm)) => Addressing::Usm { usm, svm, migrates: info(USM_SHARED).number() != 0 },
             (Some(svm), _) if has_svm(SVM_COARSE) => {
                 Addressing::Svm { svm, is_fine: may("fine-svm") && has_svm(SVM_FINE) }
@@ -181,6 +185,7 @@ impl Description {
             is_cpu,
             addressing,
             features,
+            runs_host_code: may("native-kernels") && info(EXECUTION_CAPABILITIES).number() & NATIVE_KERNELS != 0,
             divides_exactly: info(SINGLE_PRECISION).number() & CORRECTLY_ROUNDED_DIVISION != 0,
             memory_bytes: match addressing {
                 Addressing::Pool => max_allocation,
@@ -214,7 +219,7 @@ impl Description {
             A::ConcurrentManagedAccess
             | A::DirectManagedMemAccessFromHost
             | A::HostNativeAtomicSupported
-            | A::CanUseHostPointerForRegisteredMem => matches!(self.addressing, Addressing::System(_)).into(),
+            | A::CanUseHostPointerForRegisteredMem => matches!(self.addressing, Addressing::System).into(),
             A::CooperativeLaunch | A::IpcEventSupport => 0,
             _ => usual,
         }
@@ -223,7 +228,7 @@ impl Description {
     /// How anywarp uses the driver, for `anywarp devices`.
     pub fn summary(&self) -> String {
         let memory = match self.addressing {
-            Addressing::System(_) => "system SVM",
+            Addressing::System => "system SVM",
             Addressing::Usm { .. } => "USM",
             Addressing::Svm { is_fine: true, .. } => "fine-grained SVM",
             Addressing::Svm { .. } => "coarse-grained SVM",

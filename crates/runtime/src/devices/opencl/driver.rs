@@ -146,6 +146,9 @@ functions! {
         clGetKernelWorkGroupInfo(Handle, Handle, u32, usize, *mut u8, &mut usize) -> Status;
         clSetKernelArg(Handle, u32, usize, *const u8) -> Status;
         clReleaseKernel(Handle) -> Status;
+        clEnqueueNativeKernel(
+            Handle, unsafe extern "C" fn(*mut c_void), &*mut c_void, usize, u32, Unused, Unused, u32, Unused, Unused
+        ) -> Status;
         clEnqueueNDRangeKernel(Handle, Handle, u32, Unused, Corner, Corner, u32, Unused, NewEvent) -> Status;
     }
     /// Shared virtual memory, from OpenCL 2.0.
@@ -154,8 +157,6 @@ functions! {
         clSVMFree(Handle, usize) -> ();
         clEnqueueSVMMap(Handle, u32, u64, usize, usize, u32, Unused, Unused) -> Status;
         clEnqueueSVMUnmap(Handle, usize, u32, Unused, Unused) -> Status;
-        clEnqueueSVMMemcpy(Handle, u32, usize, usize, usize, u32, Unused, Unused) -> Status;
-        clEnqueueSVMMemFill(Handle, usize, &u32, usize, usize, u32, Unused, Unused) -> Status;
         clSetKernelExecInfo(Handle, u32, usize, *const u8) -> Status;
     }
     /// What `cl_ext_buffer_device_address` needs, from OpenCL 3.0.

@@ -110,7 +110,7 @@ impl Kernel {
             Addressing::BufferAddresses(driver) => {
                 call!(driver, clSetKernelExecInfo(handle, EXECUTION_DEVICE_POINTERS, size, list))
             }
-            Addressing::System(_) | Addressing::Pool => Ok(()),
+            Addressing::System | Addressing::Pool => Ok(()),
         }
     }
 

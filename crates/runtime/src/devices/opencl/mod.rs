@@ -128,7 +128,7 @@ impl Backend for &'static Device {
     }
 
     fn is_host_memory(&self) -> bool {
-        matches!(self.description.addressing, Addressing::System(_))
+        matches!(self.description.addressing, Addressing::System)
     }
 
     fn free_memory(&self) -> Result<usize> {

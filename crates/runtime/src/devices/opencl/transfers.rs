@@ -20,11 +20,6 @@ impl Session {
             && sites.iter().all(|site| matches!(site, Site::Pointer(_)))
     }
 
-    /// Whether the driver takes plain pointers, and one command does it.
-    fn driver_can_move(&self, is_linear: bool) -> bool {
-        is_linear && matches!(self.context.device.addressing, Addressing::System(_))
-    }
-
     pub(super) fn copy(&mut self, handle: StreamHandle, mut transfer: Transfer) -> Result<Sequel> {
         let Transfer { destination, source, extent } = transfer;
         if destination.address == source.address {
@@ -47,10 +42,9 @@ impl Session {
             (transfer, saved) = transfer::save_source(transfer);
             from = Site::Pointer(transfer.source.address.get());
         }
-        let needs_thread = is_for_host && !self.driver_can_move(extent.is_linear());
         let stream = self.streams.open(handle)?;
-        if needs_thread {
-            callbacks::enqueue(&self.context, &stream.queue, move || Movement::from(transfer).run_all())?;
+        if is_for_host {
+            callbacks::enqueue_brief(&self.context, &stream.queue, move || Movement::from(transfer).run_all())?;
         } else {
             site::copy_box(&stream.queue, &to, &from, &transfer)?;
         }
@@ -64,10 +58,9 @@ impl Session {
         if is_for_host && fill.extent.bytes() <= SMALL_BYTES && self.streams.is_clear(handle) {
             return Ok(Sequel::Wait(None, Some(fill.into())));
         }
-        let needs_thread = is_for_host && !self.driver_can_move(fill.extent.is_linear());
         let stream = self.streams.open(handle)?;
-        if needs_thread {
-            callbacks::enqueue(&self.context, &stream.queue, move || Movement::from(fill).run_all())?;
+        if is_for_host {
+            callbacks::enqueue_brief(&self.context, &stream.queue, move || Movement::from(fill).run_all())?;
         } else {
             site::fill(&stream.queue, &to, &fill)?;
         }

@@ -67,7 +67,7 @@ impl Block {
                 ErrorCode::MemoryAllocation.unless(address != 0)?;
                 (address, Some(buffer), None)
             }
-            Addressing::System(_) | Addressing::Pool => unreachable!("these take no blocks from the driver"),
+            Addressing::System | Addressing::Pool => unreachable!("these take no blocks from the driver"),
         };
         Ok(Self { range: address..address + bytes, buffer: buffer.map(Arc::new), _memory: memory })
     }

@@ -96,7 +96,7 @@ impl Memory {
         }
         ErrorCode::MemoryAllocation.unless(bytes <= self.available())?;
         let address = match device.addressing {
-            Addressing::System(_) => self.heap.allocate(bytes).ok_or(ErrorCode::MemoryAllocation)?,
+            Addressing::System => self.heap.allocate(bytes).ok_or(ErrorCode::MemoryAllocation)?,
             Addressing::Pool => self.cut(kind, bytes, streams)?,
             _ if kind == MemoryKind::Device => self.cut(kind, bytes, streams)?,
             _ => self.add_block(kind, footprint(kind, bytes).0 + page())?.usable().start.next_multiple_of(page()),
@@ -119,7 +119,7 @@ impl Memory {
     fn share(&mut self, kind: MemoryKind, address: usize, bytes: usize) -> Result<()> {
         let (device, pages) = (self.context.device, address..address + footprint(kind, bytes).0);
         let way = match device.addressing {
-            Addressing::System(_) | Addressing::Usm { .. } | Addressing::Svm { is_fine: true, .. } => return Ok(()),
+            Addressing::System | Addressing::Usm { .. } | Addressing::Svm { is_fine: true, .. } => return Ok(()),
             Addressing::BufferAddresses(_) if device.is_cpu => return Ok(()),
             Addressing::Svm { svm, .. } => Way::Mapped(svm),
             Addressing::BufferAddresses(_) | Addressing::Pool => {
@@ -208,7 +208,7 @@ impl Memory {
         let range = address..address + footprint(kind, bytes).0;
         let (block, usable) = self.blocks.holding(address).map_or((0, 0..0), |it| (it.range.start, it.usable()));
         match self.context.device.addressing {
-            Addressing::System(_) => self.heap.free(address, bytes),
+            Addressing::System => self.heap.free(address, bytes),
             Addressing::Pool => {
                 if kind != MemoryKind::Device {
                     self.reservations[&block].close(range.clone())?;
@@ -231,7 +231,7 @@ impl Memory {
 
     /// Returns the address that kernels use for the program's own memory.
     pub fn register(&mut self, host: usize, bytes: usize, streams: &mut Streams) -> Result<usize> {
-        if matches!(self.context.device.addressing, Addressing::System(_)) {
+        if matches!(self.context.device.addressing, Addressing::System) {
             return Ok(host);
         }
         // The copy keeps the alignment of the original.

@@ -37,7 +37,7 @@ impl Site {
     }
 }
 
-/// Two pointers need system SVM or USM.
+/// Two pointers need USM.
 pub fn copy(queue: &Queue, to: &Site, from: &Site, bytes: usize) -> Result<()> {
     let (driver, handle) = (&queue.device.loader.driver, queue.handle);
     match (to, from, queue.device.addressing) {
@@ -53,9 +53,6 @@ pub fn copy(queue: &Queue, to: &Site, from: &Site, bytes: usize) -> Result<()> {
         }
         (Site::Pointer(to), Site::Pointer(from), Addressing::Usm { usm, .. }) => {
             call!(usm, clEnqueueMemcpyINTEL(handle, 0, *to, *from, bytes, 0, 0, 0))
-        }
-        (Site::Pointer(to), Site::Pointer(from), Addressing::System(svm)) => {
-            call!(svm, clEnqueueSVMMemcpy(handle, 0, *to, *from, bytes, 0, 0, 0))
         }
         _ => unreachable!("the host copies its own memory"),
     }
@@ -113,7 +110,7 @@ pub fn copy_box(queue: &Queue, to: &Site, from: &Site, transfer: &Transfer) -> R
     }
 }
 
-/// `to` is where the fill's place starts. A pointer needs system SVM or USM.
+/// `to` is where the fill's place starts. A pointer needs USM.
 pub fn fill(queue: &Queue, to: &Site, fill: &Fill) -> Result<()> {
     let (driver, handle) = (&queue.device.loader.driver, queue.handle);
     let (mut offsets, width) = rows([fill.destination; 2], fill.extent);
@@ -130,9 +127,6 @@ pub fn fill(queue: &Queue, to: &Site, fill: &Fill) -> Result<()> {
             }
             (Site::Pointer(to), Addressing::Usm { usm, .. }) => {
                 call!(usm, clEnqueueMemFillINTEL(handle, to, &value, size, width, 0, 0, 0))
-            }
-            (Site::Pointer(to), Addressing::System(svm)) => {
-                call!(svm, clEnqueueSVMMemFill(handle, to, &value, size, width, 0, 0, 0))
             }
             _ => unreachable!("the host fills its own memory"),
         }
