@@ -37,6 +37,23 @@ pub enum Language {
 
 const CUDA_SHARED: &[&str] = &["-shared", "-Xcompiler", "-fPIC"];
 
+/// The loader of a driver, and the variables that select the driver. NVIDIA's is the machine's own.
+fn opencl_driver(name: &str, options: &Options) -> Result<(PathBuf, Vec<(&'static str, OsString)>)> {
+    if name == "nvidia" {
+        return Ok(("libOpenCL.so.1".into(), Vec::new()));
+    }
+    let prefix = std::path::absolute(options.peers.join(name))?;
+    let loader = prefix.join("lib/libOpenCL.so.1");
+    ensure!(loader.exists(), "{} is missing; bench/install-peers installs it", loader.display());
+    let environment = vec![
+        ("OCL_ICD_VENDORS", prefix.join("etc/OpenCL/vendors").into()),
+        ("LD_LIBRARY_PATH", prefix.join("lib").into()),
+        // PoCL counts the machine's cores, where the others follow affinity and cgroup limits.
+        ("POCL_CPU_MAX_CU_COUNT", available_parallelism()?.to_string().into()),
+    ];
+    Ok((loader, environment))
+}
+
 impl Contender {
     fn new(name: &str, language: Language, options: &Options) -> Result<Self> {
         let folder = std::path::absolute(options.work.join(name))?;
@@ -50,25 +67,25 @@ impl Contender {
     }
 
     pub fn anywarp(name: &str, options: &Options) -> Result<Self> {
+        let Some(driver) = &options.opencl else { return Self::anywarp_on(name, &options.device, options) };
+        let mut contender = Self::anywarp_on(name, "opencl:0", options)?;
+        contender.environment.extend(opencl_driver(driver, options)?.1);
+        Ok(contender)
+    }
+
+    pub fn anywarp_on(name: &str, device: &str, options: &Options) -> Result<Self> {
         let program =
             std::path::absolute(options.anywarp.clone().unwrap_or(env::current_exe()?.with_file_name("anywarp")))?;
         let command = vec![program.into(), "cc".into(), "-O3".into(), options.architecture_flag().into()];
         let mut contender = Self::new(name, Language::Compiled { command, shared: CUDA_SHARED }, options)?;
-        contender.environment.push(("ANYWARP_DEVICE", options.device.clone().into()));
+        contender.environment.push(("ANYWARP_DEVICE", device.into()));
         Ok(contender)
     }
 
     pub fn opencl(name: &str, options: &Options) -> Result<Self> {
-        let prefix = std::path::absolute(options.peers.join(name))?;
-        let loader = prefix.join("lib/libOpenCL.so.1");
-        ensure!(loader.exists(), "{} is missing; bench/install-peers installs it", loader.display());
+        let (loader, environment) = opencl_driver(name, options)?;
         let mut contender = Self::new(name, Language::OpenCl { loader }, options)?;
-        contender.environment.extend([
-            ("OCL_ICD_VENDORS", prefix.join("etc/OpenCL/vendors").into()),
-            ("LD_LIBRARY_PATH", prefix.join("lib").into()),
-            // PoCL counts the machine's cores, where the others follow affinity and cgroup limits.
-            ("POCL_CPU_MAX_CU_COUNT", available_parallelism()?.to_string().into()),
-        ]);
+        contender.environment.extend(environment);
         Ok(contender)
     }
 

@@ -31,6 +31,9 @@ struct Options {
     /// anywarp's device, which also decides the peers and the sizes.
     #[arg(long, default_value = "cpu", value_parser = ["cpu", "cpu-ref", "nvidia"])]
     device: String,
+    /// Run anywarp on this OpenCL driver instead, beside the same kernels as OpenCL C on that driver.
+    #[arg(long, value_name = "DRIVER", value_parser = ["pocl", "intel", "nvidia"], conflicts_with = "device")]
+    opencl: Option<String>,
     #[command(flatten)]
     method: Method,
     /// The architecture that nvcc and anywarp build for. [default: native on `nvidia`, else sm_80]
@@ -63,7 +66,7 @@ enum Role {
 
 impl Options {
     fn machine(&self) -> Machine {
-        if self.device == "nvidia" { Machine::Gpu } else { Machine::Cpu }
+        if self.opencl.as_ref().unwrap_or(&self.device) == "nvidia" { Machine::Gpu } else { Machine::Cpu }
     }
 
     fn architecture_flag(&self) -> String {

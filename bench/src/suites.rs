@@ -55,12 +55,19 @@ fn line_up(options: &Options, cpu_peers: impl FnOnce() -> Result<Vec<Contender>>
     match options.machine() {
         _ if options.alone => {}
         Machine::Cpu => contenders.extend(cpu_peers()?),
+        Machine::Gpu if options.opencl.is_some() => {
+            contenders.push(Contender::anywarp_on("native", "nvidia", options)?)
+        }
         Machine::Gpu => contenders.push(Contender::nvcc(options)?),
     }
     Ok(Race::new(contenders, options, options.machine()))
 }
 
 fn line_up_with_opencl(options: &Options) -> Result<Race<'_>> {
+    if let Some(driver) = options.opencl.as_ref().filter(|_| !options.alone) {
+        let contenders = vec![Contender::anywarp("anywarp", options)?, Contender::opencl(driver, options)?];
+        return Ok(Race::new(contenders, options, options.machine()));
+    }
     line_up(options, || ["pocl", "intel"].iter().map(|name| Contender::opencl(name, options)).collect())
 }
 
@@ -82,7 +89,7 @@ fn latency(options: &Options) -> Result<()> {
     for workload in workloads::EMPTY {
         table.add(workload.name, &race.run_workload(workload.name));
     }
-    if race.machine == Machine::Gpu {
+    if options.device == "nvidia" {
         race.build(&[("graph", include_str!("../programs/graph.cu").to_owned())]);
         table.add("graph_20", &race.run("graph", |contender| Code::Thrust(contender.library("graph"))));
     }

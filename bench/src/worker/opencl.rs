@@ -14,7 +14,7 @@ type Handle = *mut c_void;
 /// An optional argument that is always left out.
 type Unused = *const c_void;
 
-const DEVICE_TYPE_CPU: u64 = 2;
+const DEVICE_TYPE_DEFAULT: u64 = 1;
 const MEM_READ_WRITE: u64 = 1;
 const PROGRAM_BUILD_LOG: u32 = 0x1183;
 const BLOCKING: u32 = 1;
@@ -65,7 +65,7 @@ impl<'plan> Session<'plan> {
         // SAFETY: each handle comes from an earlier call that succeeded, and each pointer outlives its call.
         unsafe {
             check((api.clGetPlatformIDs)(1, &mut platform, null()))?;
-            check((api.clGetDeviceIDs)(platform, DEVICE_TYPE_CPU, 1, &mut device, null()))?;
+            check((api.clGetDeviceIDs)(platform, DEVICE_TYPE_DEFAULT, 1, &mut device, null()))?;
             let context = create(|status| (api.clCreateContext)(null(), 1, &device, null(), null(), status))?;
             let queue = create(|status| (api.clCreateCommandQueueWithProperties)(context, device, null(), status))?;
             let (program, building) = timed(|| build(&api, context, device, source))?;
