@@ -1,10 +1,9 @@
-//! What each part of the toolchain is, where it may be, and how a usable copy is recognised.
+//! What each part of the toolchain is, and where it may be.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::directories::variable;
-use crate::{CCCL_VERSION, Found, LLVM_VERSION, data_dir, on_path};
+use crate::{CCCL_VERSION, LLVM_VERSION, Machine, Place, data_dir, sdk};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
@@ -27,10 +26,14 @@ pub enum Part {
     Libdevice,
     /// The root of a CUDA toolkit that has cuBLAS and its kin.
     VendorLibraries,
+    /// AMD's math bitcode.
+    Ocml,
+    /// `libamdhip64`.
+    HipRuntime,
 }
 
 impl Part {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::Clang,
         Self::Linker,
         Self::CompileHelper,
@@ -41,6 +44,8 @@ impl Part {
         Self::Libclc,
         Self::Libdevice,
         Self::VendorLibraries,
+        Self::Ocml,
+        Self::HipRuntime,
     ];
 
     pub fn name(self) -> &'static str {
@@ -50,6 +55,11 @@ impl Part {
     /// The environment variable that overrides the search.
     pub fn variable(self) -> &'static str {
         self.facts().1
+    }
+
+    /// Whether CUDA programs can be built and run without it.
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::OpenMp | Self::Libdevice | Self::VendorLibraries | Self::Ocml | Self::HipRuntime)
     }
 
     /// How to get the part.
@@ -72,113 +82,63 @@ impl Part {
             Self::VendorLibraries => {
                 ("cuBLAS and its kin", "ANYWARP_VENDOR_LIBRARIES", "install a CUDA toolkit and set CUDA_HOME")
             }
+            Self::Ocml => ("ocml", "ANYWARP_OCML", "install rocm-device-libs and set ROCM_PATH to its prefix"),
+            Self::HipRuntime => {
+                ("AMD's HIP runtime", "ANYWARP_HIP_RUNTIME", "install ROCm 6.0 or later and set ROCM_PATH")
+            }
         }
     }
 
-    pub(crate) fn candidates(self) -> Vec<Found> {
+    pub(crate) fn places(self, machine: &Machine) -> Vec<Place> {
         match self {
-            Self::Clang => llvm_tool("clang"),
-            Self::Linker => llvm_tool("ld.lld"),
+            Self::Clang => llvm_tool(machine, "clang"),
+            Self::Linker => llvm_tool(machine, "ld.lld"),
             Self::CompileHelper => own("libexec/anywarp/anywarp-compile", Some("anywarp-compile")),
             Self::Runtime => own("lib/libanywarp.so", Some("libanywarp.so")),
             Self::Headers => {
                 let source_tree = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
-                let in_source = places(source_tree.map(|root| root.join("include")), "the source tree");
+                let in_source = Place::all(source_tree.map(|root| root.join("include")), "the source tree");
                 [own("share/anywarp/include", None), in_source].concat()
             }
             Self::Cccl => {
                 let fetched = data_dir().map(|data| data.join(format!("cccl-{CCCL_VERSION}")));
-                [own("share/anywarp/cccl", None), places(fetched, "fetched by set-up")].concat()
+                [own("share/anywarp/cccl", None), Place::all(fetched, "fetched by set-up")].concat()
             }
-            Self::OpenMp => places(clang_prefix().map(|prefix| prefix.join("lib/libomp.so")), "beside clang"),
+            Self::OpenMp => Place::all(clang_prefix().map(|prefix| prefix.join("lib/libomp.so")), "beside clang"),
             Self::Libclc => {
                 let system = ["/usr/lib/clc", "/usr/share/clc"].map(|root| Path::new(root).join(LIBCLC));
-                [own(&format!("share/anywarp/{LIBCLC}"), None), places(system, "the distribution's package")].concat()
+                [own(&format!("share/anywarp/{LIBCLC}"), None), Place::all(system, "the distribution's package")]
+                    .concat()
             }
-            Self::Libdevice => {
-                let debian = places(
-                    ["/usr/lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc".into()],
-                    "the distribution's package",
-                );
-                [in_toolkit("nvvm/libdevice/libdevice.10.bc"), debian].concat()
-            }
-            Self::VendorLibraries => {
-                [in_toolkit(""), in_toolkit(&format!("targets/{}-linux", env::consts::ARCH))].concat()
-            }
+            Self::Libdevice => sdk::libdevice(machine),
+            Self::VendorLibraries => sdk::cuda_targets(machine),
+            Self::Ocml => sdk::ocml(machine),
+            Self::HipRuntime => sdk::hip_runtime(machine),
         }
-    }
-
-    pub(crate) fn validate(self, path: &Path) -> Result<(), String> {
-        let real =
-            path.canonicalize().map_err(|error| if path.exists() { error.to_string() } else { "not there".into() })?;
-        let (witness, fault) = match self {
-            // Looking at the resource directory tells the version without starting clang.
-            Self::Clang if !real.file_name().is_some_and(|name| name.to_string_lossy().starts_with("clang")) => {
-                return Err("not clang 22".into());
-            }
-            Self::Clang => {
-                let header = format!("../lib/clang/{LLVM_VERSION}/include/__clang_cuda_math.h");
-                (real.with_file_name(header), "not clang 22, or its headers are missing")
-            }
-            Self::Headers => (real.join("anywarp/prelude.h"), "has no anywarp/prelude.h"),
-            Self::Cccl => (real.join("thrust/version.h"), "has no thrust/version.h"),
-            Self::VendorLibraries => {
-                let headers = ["cublas_v2.h", "cufft.h", "curand.h"].map(|name| real.join("include").join(name));
-                (headers.into_iter().find(|header| header.is_file()).unwrap_or(real), "has no cuBLAS, cuFFT or cuRAND")
-            }
-            _ => (real, "not a file"),
-        };
-        if witness.is_file() { Ok(()) } else { Err(fault.into()) }
     }
 }
 
 const LIBCLC: &str = "nvptx64--nvidiacl.bc";
 
-fn places(paths: impl IntoIterator<Item = PathBuf>, reason: &str) -> Vec<Found> {
-    paths.into_iter().map(|path| Found { path, reason: reason.into() }).collect()
-}
-
 /// One of our own files: in the installed tree, or beside the executable in a build directory.
-fn own(installed: &str, built: Option<&str>) -> Vec<Found> {
+fn own(installed: &str, built: Option<&str>) -> Vec<Place> {
     let Ok(executable) = env::current_exe() else { return Vec::new() };
     let levels_to_prefix =
         if executable.parent().is_some_and(|parent| parent.ends_with("libexec/anywarp")) { 3 } else { 2 };
     let installed = executable.ancestors().nth(levels_to_prefix).map(|prefix| prefix.join(installed));
     let built = built.map(|name| executable.with_file_name(name));
-    [places(built, "beside the executable"), places(installed, "the installed tree")].concat()
+    [Place::all(built, "beside the executable"), Place::all(installed, "the installed tree")].concat()
 }
 
-fn llvm_tool(name: &str) -> Vec<Found> {
+fn llvm_tool(machine: &Machine, name: &str) -> Vec<Place> {
     [
-        places(on_path(&format!("{name}-{LLVM_VERSION}")), "on PATH"),
-        places([format!("/usr/lib/llvm-{LLVM_VERSION}/bin/{name}").into()], "the distribution's package"),
-        places(on_path(name), "on PATH"),
+        Place::all(machine.on_path(&format!("{name}-{LLVM_VERSION}")), "on PATH"),
+        Place::all([format!("/usr/lib/llvm-{LLVM_VERSION}/bin/{name}").into()], "the distribution's package"),
+        Place::all(machine.on_path(name), "on PATH"),
     ]
     .concat()
 }
 
 fn clang_prefix() -> Option<PathBuf> {
     Some(Part::Clang.find().ok()?.path.canonicalize().ok()?.ancestors().nth(2)?.into())
-}
-
-fn in_toolkit(relative: &str) -> Vec<Found> {
-    let named = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"]
-        .into_iter()
-        .flat_map(|name| places(variable(name).map(|root| root.join(relative)), name));
-    named.chain(places([Path::new("/usr/local/cuda").join(relative)], "the usual place for the toolkit")).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_program_that_is_not_clang_22_is_refused() {
-        assert!(Part::Clang.validate(&env::current_exe().unwrap()).unwrap_err().contains("not clang 22"));
-    }
-
-    #[test]
-    fn a_directory_without_thrust_is_not_cccl() {
-        assert_eq!(Part::Cccl.validate(Path::new("/")), Err("has no thrust/version.h".into()));
-    }
 }
