@@ -9,7 +9,7 @@ use anywarp_llvm::{Context, Linkage, Module, Value};
 
 use crate::front::normalise;
 use crate::targets::common::Request;
-use crate::targets::{cpu, nvidia};
+use crate::targets::{amd, cpu, nvidia};
 
 /// The form in which a kernel's code is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -45,6 +45,7 @@ pub fn emit(image: &Image<'_>, job: &Job, form: Emit) -> Result<(Vec<u8>, Compil
         Target::Cpu { processor } => cpu::compile(module, &request, processor.as_deref(), cpu::Style::Vectors),
         Target::CpuRef => cpu::compile(module, &request, None, cpu::Style::Fibers),
         Target::CpuCheck => cpu::compile(module, &request, None, cpu::Style::CheckedFibers),
+        Target::Amd { processor } => amd::compile(module, &request, processor),
         Target::Nvidia { architecture } => nvidia::compile(module, &request, *architecture),
         Target::OpenCl(_) => bail!("this build cannot write OpenCL C"),
     }

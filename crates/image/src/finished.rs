@@ -9,6 +9,7 @@ impl Target {
             Self::Nvidia { architecture } => {
                 Self::Nvidia { architecture: architecture.max(image.manifest().architecture) }
             }
+            Self::Amd { .. } => self.clone(),
             _ => Self::Cpu { processor: Some(BASELINE_PROCESSOR.into()) },
         }
     }
@@ -30,6 +31,11 @@ fn section(kernel: &str, target: &Target) -> String {
     let digest = blake3::hash(&conventions.concat()).to_hex();
     let target = match target {
         Target::Nvidia { architecture } => format!("sm_{architecture}"),
+        Target::Amd { processor } => {
+            let conventions =
+                blake3::hash(&[&include_bytes!("amd_abi.rs")[..], include_bytes!("services_abi.rs")].concat());
+            format!("{processor}-{}", &conventions.to_hex()[..16])
+        }
         _ => BASELINE_PROCESSOR.into(),
     };
     format!("finished/{}/{target}/{kernel}", &digest[..16])
@@ -59,6 +65,7 @@ impl Image<'_> {
         };
         match *target {
             Target::Cpu { .. } if is_baseline_processor() => read(target),
+            Target::Amd { .. } => read(target),
             // The driver takes PTX that was written for an older GPU.
             Target::Nvidia { architecture } => (self.manifest().architecture..=architecture)
                 .rev()

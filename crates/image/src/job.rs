@@ -8,7 +8,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Image;
+use crate::{Image, amd_abi};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Job {
@@ -28,6 +28,8 @@ pub enum Target {
     CpuCheck,
     /// PTX text for a GPU of this `sm_` number.
     Nvidia { architecture: u32 },
+    /// A code object for one of [`amd_abi::PROCESSORS`].
+    Amd { processor: String },
     /// OpenCL C for a driver with these features.
     OpenCl(crate::opencl_abi::Features),
 }
@@ -36,12 +38,15 @@ impl std::str::FromStr for Target {
     type Err = &'static str;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
+        if let Some(processor) = amd_abi::processor(name) {
+            return Ok(Self::Amd { processor: processor.into() });
+        }
         match (name, name.strip_prefix("sm_").and_then(|number| number.trim_end_matches(['a', 'f']).parse().ok())) {
             ("cpu", _) => Ok(Self::Cpu { processor: None }),
             ("cpu-ref", _) => Ok(Self::CpuRef),
             ("opencl", _) => Ok(Self::OpenCl(crate::opencl_abi::Features::COMMON)),
             (_, Some(architecture)) => Ok(Self::Nvidia { architecture }),
-            _ => Err("the targets are cpu, cpu-ref, opencl and sm_NN"),
+            _ => Err("the targets are cpu, cpu-ref, opencl, sm_NN and AMD's, such as gfx942"),
         }
     }
 }
@@ -113,6 +118,7 @@ pub enum Execution {
         dynamic_shared_offset: u32,
     },
     Ptx(crate::ptx_abi::Program),
+    CodeObject(amd_abi::Program),
     OpenCl(crate::opencl_abi::Program),
 }
 

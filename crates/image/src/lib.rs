@@ -1,5 +1,6 @@
 //! The embedded image format, and what the runtime and the compiler agree on.
 
+pub mod amd_abi;
 pub mod check;
 mod container;
 pub mod cpu_abi;

@@ -231,6 +231,11 @@ impl<'m> Builder<'m> {
         Value::new(ffi!(LLVMBuildAlloca(builder.raw, ty.raw, UNNAMED)))
     }
 
+    /// Stack space for `count` values, here.
+    pub fn allocate(&self, ty: Type<'m>, count: Value<'m>) -> Value<'m> {
+        Value::new(ffi!(LLVMBuildArrayAlloca(self.raw, ty.raw, count.raw, UNNAMED)))
+    }
+
     pub fn load(&self, ty: Type<'m>, address: Value<'m>) -> Value<'m> {
         Value::new(ffi!(LLVMBuildLoad2(self.raw, ty.raw, address.raw, UNNAMED)))
     }

@@ -32,6 +32,13 @@ impl std::fmt::Display for SourceLine {
 }
 
 impl Module<'_> {
+    /// A module flag that linked modules must agree on.
+    pub fn add_flag(&self, key: &str, value: u32) {
+        let value = ffi!(LLVMValueAsMetadata(self.int(32).constant(value).raw));
+        let on_conflict = llvm_sys::LLVMModuleFlagBehavior::LLVMModuleFlagBehaviorError;
+        ffi!(LLVMAddModuleFlag(self.raw, on_conflict, key.as_ptr().cast(), key.len(), value));
+    }
+
     fn wrap(&self, raw: LLVMMetadataRef) -> Metadata<'_> {
         Metadata(Value::new(ffi!(LLVMMetadataAsValue(self.raw_context(), raw))))
     }
@@ -167,6 +174,14 @@ impl<'m> Value<'m> {
 }
 
 impl<'m> crate::Function<'m> {
+    /// Metadata of the function itself, such as `reqd_work_group_size`.
+    pub fn attach(self, kind: &str, node: Metadata<'_>) {
+        let context = ffi!(LLVMGetTypeContext(self.ty().raw));
+        let kind = ffi!(LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32));
+        let node = ffi!(LLVMValueAsMetadata(node.0.raw));
+        ffi!(LLVMGlobalSetMetadata(self.raw, kind, node));
+    }
+
     /// The start of this function, as a location for code that is added to it.
     pub fn start_location(self) -> Option<Location<'m>> {
         let scope = ffi!(debuginfo::LLVMGetSubprogram(self.raw));

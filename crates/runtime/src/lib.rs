@@ -21,7 +21,7 @@ pub mod trace;
 
 pub use command::Command;
 pub use device::Device;
-pub use devices::device_report;
+pub use devices::{default_device, device_report};
 pub use error::{Error, ErrorCode, Result};
 pub use handles::Handle;
 pub use runtime::Runtime;

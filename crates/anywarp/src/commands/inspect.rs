@@ -16,7 +16,7 @@ use crate::binaries;
 pub struct Inspect {
     /// A program, library or object that anywarp built
     binary: PathBuf,
-    /// Compile the kernels for cpu, cpu-ref, opencl or sm_NN; no device is needed
+    /// Compile the kernels for cpu, cpu-ref, opencl, sm_NN or gfxNNN; no device is needed
     #[arg(long)]
     target: Option<Target>,
     /// What to print [default: asm]
@@ -96,6 +96,7 @@ impl Inspect {
             (_, Target::Nvidia { .. }) => "ptx",
             (_, Target::OpenCl(_)) => "cl",
             ("asm", _) => "s",
+            (_, Target::Amd { .. }) => "hsaco",
             _ => "so",
         };
         ensure!(self.block.len() <= 3, "--block takes at most three numbers");
@@ -139,6 +140,7 @@ fn summary(compiled: &Compiled) -> String {
         Execution::Fibers { fallback_reason: Some(reason), .. } => format!("fibers, because {reason}"),
         Execution::Fibers { .. } => "fibers".into(),
         Execution::Ptx(_) => "PTX".into(),
+        Execution::CodeObject(_) => "AMD code object".into(),
         Execution::OpenCl(program) => format!("OpenCL C, {}", program.summary),
     };
     text.extend(compiled.remarks.iter().map(|remark| format!("\n  {remark}")));

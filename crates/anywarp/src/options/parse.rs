@@ -6,6 +6,7 @@ use std::process::Command;
 use std::vec::IntoIter;
 
 use anyhow::{Context, Result, bail, ensure};
+use anywarp_image::amd_abi;
 
 use super::nvcc::{self, Switch, Valued};
 use super::{Architecture, Face, Goal, Input, Language, Options, Source, response};
@@ -165,9 +166,11 @@ impl Parser {
             Valued::Standard => options.standard = Some(value.into()),
             Valued::Architectures => self.architectures(name, value)?,
             Valued::OffloadArchitectures => {
-                // AMD's names are accepted so that HIP projects build; the portable image serves them.
-                for target in value.split(',').filter(|target| *target == "cpu" || target.starts_with("sm_")) {
-                    if target != "cpu" {
+                // Other names, such as `native`, are accepted so that projects build; the portable image serves them.
+                let is_known =
+                    |name: &&str| *name == "cpu" || name.starts_with("sm_") || amd_abi::processor(name).is_some();
+                for target in value.split(',').filter(is_known) {
+                    if target.starts_with("sm_") {
                         self.architectures(name, target)?;
                     }
                     self.options.finished_targets.push(target.into());

@@ -4,6 +4,7 @@
 //! or libclc ([`libclc`]). What kernels spend their time in is built here, because libclc's versions branch and
 //! look up tables, which vectorises badly. Polynomials are minimax fits, by Remez's algorithm.
 
+mod amd;
 pub mod approximate;
 mod bessel;
 mod catalogue;
@@ -47,6 +48,19 @@ pub fn link_for_nvidia(module: &mut Module<'_>, diagnostics: &mut Diagnostics) {
             give_body(module, function, body);
         }
     }
+    link(module, diagnostics);
+}
+
+/// [`link`], with the versions that suit an AMD GPU, even where another function is built on one.
+pub fn link_for_amd(module: &mut Module<'_>, diagnostics: &mut Diagnostics) {
+    let defines = |function: &Function<'_>| match amd::body(&function.name()[PREFIX.len()..]) {
+        Some(body) => {
+            give_body(module, *function, body);
+            true
+        }
+        None => define(module, *function),
+    };
+    while wanted(module).into_iter().filter(defines).count() > 0 {}
     link(module, diagnostics);
 }
 

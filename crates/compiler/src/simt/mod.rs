@@ -3,6 +3,7 @@
 pub mod address;
 pub mod cfg;
 mod primitive;
+mod reach;
 pub mod shape;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ pub mod uniformity;
 pub mod waiting;
 
 pub use primitive::{Axis, Primitive};
+pub use reach::Reach;
 pub use transfer::{arithmetic_bits, flat, is_ordered};
 
 /// LLVM's address space for `__shared__` memory.

@@ -32,7 +32,7 @@ pub enum Primitive {
     StaticSharedBytes,
     /// `() -> i32`
     DynamicSharedBytes,
-    /// `() -> ptr`: on a CPU, the [`anywarp_image::cpu_abi::Launch`].
+    /// `() -> ptr`: the target's description of the launch, such as [`anywarp_image::cpu_abi::Launch`].
     Launch,
     /// `()`: waits for every thread of the block that has not exited.
     Barrier,

@@ -1,5 +1,6 @@
 //! Code for each kind of device.
 
+pub mod amd;
 pub mod common;
 pub mod cpu;
 pub mod gpu;

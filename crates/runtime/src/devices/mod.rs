@@ -1,5 +1,6 @@
 //! The kinds of device, and which of them a program sees.
 
+mod amd;
 mod cpu;
 mod gpu;
 mod limits;
@@ -22,8 +23,17 @@ pub use cpu::check;
 pub fn select() -> Result<Vec<Named>> {
     match settings::variable("ANYWARP_DEVICE") {
         Some(name) => named(&name).map_err(|error| error.code.because(format!("ANYWARP_DEVICE is `{name}`: {error}"))),
-        None => named("nvidia").or_else(|_| named("cpu")),
+        None => {
+            let amd = |absent| if amd::has_kernel_driver() { named("amd") } else { Err(absent) };
+            named("nvidia").or_else(amd).or_else(|_| named("cpu"))
+        }
     }
+}
+
+/// The name in `ANYWARP_DEVICE` and the model of the device that programs start on.
+pub fn default_device() -> Result<(String, String)> {
+    let (name, backend) = select()?.swap_remove(0);
+    Ok((name, backend.name()))
 }
 
 fn named(name: &str) -> Result<Vec<Named>> {
@@ -33,8 +43,8 @@ fn named(name: &str) -> Result<Vec<Named>> {
         ("cpu" | "cpu-ref", None) => vec![(kind.into(), Box::new(cpu::CpuDevice::new(kind == "cpu-ref")?))],
         ("nvidia", _) => (0..).map(|index| format!("nvidia:{index}")).zip(nvidia::devices().map_err(absent)?).collect(),
         ("opencl", _) => (0..).map(|index| format!("opencl:{index}")).zip(opencl::devices().map_err(absent)?).collect(),
-        ("amd", _) => return Err(absent(format!("this anywarp has no {kind} back end"))),
-        _ => return Err(absent("the choices are cpu, cpu-ref, nvidia[:N] and opencl[:N]".into())),
+        ("amd", _) => (0..).map(|index| format!("amd:{index}")).zip(amd::devices().map_err(absent)?).collect(),
+        _ => return Err(absent("the choices are cpu, cpu-ref, nvidia[:N], amd[:N] and opencl[:N]".into())),
     };
     let count = found.len();
     found.retain(|(candidate, _)| index.is_none() || candidate == name);
@@ -45,7 +55,7 @@ fn named(name: &str) -> Result<Vec<Named>> {
 pub fn device_report() -> String {
     let selected = select();
     let mut report = String::new();
-    for kind in ["cpu", "cpu-ref", "nvidia", "opencl"] {
+    for kind in ["cpu", "cpu-ref", "nvidia", "amd", "opencl"] {
         match named(kind) {
             Ok(devices) => devices.iter().for_each(|(name, backend)| {
                 let is_default = selected.iter().flatten().any(|(selected, _)| selected == name);

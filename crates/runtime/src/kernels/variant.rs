@@ -217,6 +217,7 @@ fn execution(execution: &Execution) -> String {
         Execution::Fibers { fallback_reason: Some(reason), .. } => format!("fibers, because {reason}"),
         Execution::Fibers { .. } => "fibers".into(),
         Execution::Ptx(_) => "PTX".into(),
+        Execution::CodeObject(_) => "AMD code object".into(),
         Execution::OpenCl(program) => format!("OpenCL C, {}", program.summary),
     }
 }

@@ -1,4 +1,4 @@
-//! Atomic updates and fences. Every scope is taken as the whole system.
+//! Atomic updates and fences.
 
 use anywarp_llvm::{AtomicOp, Ordering};
 use anywarp_ptx::{Class, Type};
@@ -8,9 +8,9 @@ use super::rounding::{Mode, narrow, widen};
 use crate::expr::Expr;
 use crate::lower::Result;
 use crate::lower::op::{Op, WRONG_TYPE};
+use crate::simt::Reach;
 
 pub fn take_ordering(op: &mut Op<'_, '_>) -> Option<Ordering> {
-    op.ignore(&["cta", "gpu", "gl", "sys"]);
     op.take(|name| match name {
         "relaxed" => Some(Ordering::Monotonic),
         "acquire" => Some(Ordering::Acquire),
@@ -24,9 +24,10 @@ pub fn take_ordering(op: &mut Op<'_, '_>) -> Option<Ordering> {
 pub fn fence(op: &mut Op<'_, '_>) -> Result {
     op.ignore(&["proxy", "alias"]);
     let usual = if op.opcode == "membar" { Ordering::SequentiallyConsistent } else { Ordering::AcquireRelease };
+    let reach = op.take(Reach::from_name).unwrap_or(Reach::System);
     match take_ordering(op).unwrap_or(usual) {
         Ordering::Monotonic => return Err("a fence cannot be relaxed".to_owned()),
-        ordering => op.code.0.fence(ordering),
+        ordering => reach.record(op.code.module(), op.code.0.fence(ordering)),
     };
     Ok(())
 }
@@ -34,6 +35,7 @@ pub fn fence(op: &mut Op<'_, '_>) -> Result {
 pub fn update(op: &mut Op<'_, '_>) -> Result {
     let (is_shared, lanes, ty) = (take_space(op), take_lanes(op), op.ty()?);
     let ordering = take_ordering(op).unwrap_or(Ordering::Monotonic);
+    let reach = op.take(Reach::from_name).unwrap_or(Reach::Device);
     take_cache_hints(op);
     op.ignore(&["noftz"]);
     let operation = match ty.is_float() {
@@ -49,9 +51,12 @@ pub fn update(op: &mut Op<'_, '_>) -> Result {
     for (value, lane) in read_lanes(op, first + 1, ty, lanes)?.into_iter().zip(0..) {
         let address = base.offset(lane * ty.total_bits() / 8);
         old.push(match operation {
-            "cas" => compare_exchange(address, value, op.read(first + 2, ty)?, ordering),
-            "add" if ty.is_float() && ty.bits == 16 => add_short_floats(address, value, ty, ordering),
-            _ => op.code.of(op.code.0.atomic_rmw(llvm_operation(operation, ty), address.value, value.value, ordering)),
+            "cas" => compare_exchange(address, value, op.read(first + 2, ty)?, ordering, reach),
+            "add" if ty.is_float() && ty.bits == 16 => add_short_floats(address, value, ty, ordering, reach),
+            _ => {
+                let update = op.code.0.atomic_rmw(llvm_operation(operation, ty), address.value, value.value, ordering);
+                op.code.of(reach.record(op.code.module(), update))
+            }
         });
     }
     if op.opcode == "atom" { op.write_all(&old, ty.is_signed()) } else { Ok(()) }
@@ -75,17 +80,23 @@ fn llvm_operation(name: &str, ty: Type) -> AtomicOp {
 }
 
 /// Gives the old value.
-fn compare_exchange<'b>(address: Expr<'b>, expected: Expr<'b>, new: Expr<'b>, ordering: Ordering) -> Expr<'b> {
+fn compare_exchange<'b>(
+    address: Expr<'b>,
+    expected: Expr<'b>,
+    new: Expr<'b>,
+    ordering: Ordering,
+    reach: Reach,
+) -> Expr<'b> {
     let builder = address.code.0;
-    address
-        .code
-        .of(builder.extract_value(builder.compare_exchange(address.value, expected.value, new.value, ordering), 0))
+    let swap = builder.compare_exchange(address.value, expected.value, new.value, ordering);
+    address.code.of(builder.extract_value(reach.record(builder.module(), swap), 0))
 }
 
-fn add_short_floats<'b>(address: Expr<'b>, addend: Expr<'b>, ty: Type, ordering: Ordering) -> Expr<'b> {
+fn add_short_floats<'b>(address: Expr<'b>, addend: Expr<'b>, ty: Type, ordering: Ordering, reach: Reach) -> Expr<'b> {
     let [old] = address.code.repeat([addend.like(0)], |[guess]| {
         let sum = |i| narrow(widen(guess.part(16, i), ty) + widen(addend.part(16, i), ty), ty, Mode::Nearest);
-        let found = compare_exchange(address, guess, Expr::join(&(0..ty.count).map(sum).collect::<Vec<_>>()), ordering);
+        let found =
+            compare_exchange(address, guess, Expr::join(&(0..ty.count).map(sum).collect::<Vec<_>>()), ordering, reach);
         ([found], found.differs(guess))
     });
     old

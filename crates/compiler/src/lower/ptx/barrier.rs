@@ -9,7 +9,7 @@ use super::special::thread_number;
 use crate::expr::{Code, Expr};
 use crate::lower::op::Op;
 use crate::lower::{Result, shared_window};
-use crate::simt::Primitive;
+use crate::simt::{Primitive, Reach};
 
 /// One 64-bit word of shared memory for each of the 16 named barriers. See [`arrive_by_name`].
 const NAMED_BARRIERS: &str = "anywarp.named_barriers";
@@ -47,12 +47,14 @@ pub fn block(op: &mut Op<'_, '_>) -> Result {
 }
 
 fn add<'b>(address: Expr<'b>, amount: Expr<'b>) -> Expr<'b> {
-    address.code.of(address.code.0.atomic_rmw(AtomicOp::Add, address.value, amount.value, Ordering::AcquireRelease))
+    let update = address.code.0.atomic_rmw(AtomicOp::Add, address.value, amount.value, Ordering::AcquireRelease);
+    address.code.of(Reach::Block.record(address.code.module(), update))
 }
 
 fn acquire(address: Expr<'_>) -> Expr<'_> {
     let word = address.load(address.code.module().int(64));
     word.value.set_ordering(Ordering::Acquire);
+    Reach::Block.record(address.code.module(), word.value);
     word
 }
 
@@ -128,6 +130,7 @@ pub fn in_memory(op: &mut Op<'_, '_>) -> Result {
     op.integer_type(&[64])?;
     op.ignore(&["noComplete"]);
     take_ordering(op);
+    op.take(Reach::from_name);
     match action {
         "init" => {
             let count = op.read(1, Type::U32)?.unsigned(64);

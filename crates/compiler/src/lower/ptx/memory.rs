@@ -7,6 +7,7 @@ use super::{atomic, barrier};
 use crate::expr::Expr;
 use crate::lower::op::Op;
 use crate::lower::{Result, shared_window};
+use crate::simt::Reach;
 
 /// The widest access that never tears.
 const MAX_ATOMIC_BITS: u32 = 128;
@@ -59,6 +60,7 @@ struct Access<'b> {
     ty: Type,
     lanes: u32,
     ordering: Ordering,
+    reach: Option<Reach>,
     is_volatile: bool,
 }
 
@@ -76,7 +78,8 @@ impl<'b> Access<'b> {
             Some(Ordering::Release | Ordering::AcquireRelease) if op.opcode != "st" => Err("a load cannot release"),
             ordering => Ok(ordering.unwrap_or(if is_coherent { Ordering::Monotonic } else { Ordering::NotAtomic })),
         }?;
-        Ok(Self { address: op.address(address, is_shared)?, ty, lanes, ordering, is_volatile })
+        let reach = op.take(Reach::from_name);
+        Ok(Self { address: op.address(address, is_shared)?, ty, lanes, ordering, reach, is_volatile })
     }
 
     /// How many lanes move in one piece.
@@ -96,6 +99,7 @@ impl<'b> Access<'b> {
         access.set_alignment(self.lanes_together() * self.ty.total_bits() / 8);
         access.set_ordering(self.ordering);
         access.set_volatile(self.is_volatile);
+        self.reach.map(|reach| reach.record(self.address.code.module(), access));
     }
 }
 

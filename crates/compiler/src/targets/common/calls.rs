@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use anywarp_llvm::{AttributePlace, Builder, Function, Module, Type, Value};
 
+use crate::simt::Primitive;
 use crate::simt::cfg::closure;
 
 pub fn definitions<'m>(module: &'m Module<'m>) -> Vec<Function<'m>> {
@@ -49,4 +50,14 @@ pub fn builder_at_start<'m>(module: &'m Module<'m>, function: Function<'m>) -> B
     // A debugger takes code without a line for the prologue.
     builder.set_location(None);
     builder
+}
+
+/// In a kernel's own body, to exit is to return.
+pub fn return_at_exits<'m>(module: &'m Module<'m>, kernel: Function<'m>) {
+    for exit in Primitive::Exit.calls(module).into_iter().filter(|&exit| function_of(exit) == kernel) {
+        let builder = Builder::before(module, exit);
+        builder.split_before(exit);
+        builder.ret(None);
+        module.erase(exit);
+    }
 }

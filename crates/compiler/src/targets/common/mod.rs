@@ -8,11 +8,13 @@ pub mod calls;
 pub mod flow;
 pub mod inlining;
 pub mod layout;
+pub mod link;
 pub mod loops;
 pub mod one_thread;
 pub mod origins;
 pub mod pointers;
 pub mod relocation;
+pub mod resume;
 pub mod services;
 pub mod ssa;
 

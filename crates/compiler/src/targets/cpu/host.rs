@@ -1,6 +1,9 @@
 //! Makes a device module one for this machine. Types keep their layout: NVPTX and the 64-bit hosts align them alike.
 
-use anyhow::Result;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
 use anywarp_llvm::{AttributePlace, Builder, Function, Module, Opcode, TargetMachine, Value};
 
 const C_CONVENTION: u32 = 0;
@@ -59,4 +62,18 @@ pub fn hide_wide_products(module: &Module<'_>) {
             shift.set_operand(0, Builder::before(module, shift).freeze(shift.operand(0)));
         }
     }
+}
+
+/// What generated code may call: `memcpy`, `fmod`, 128-bit division, thread-local storage. This process has them all
+/// loaded, so no C toolchain is needed to find them.
+pub fn system_libraries() -> Result<BTreeSet<PathBuf>> {
+    const SYSTEM_LIBRARIES: [&str; 4] = ["libc.so", "libm.so", "libgcc_s.so", "ld-linux"];
+    let maps = std::fs::read("/proc/self/maps").context("reading /proc/self/maps")?;
+    let is_wanted = |path: &&Path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        SYSTEM_LIBRARIES.iter().any(|library| name.starts_with(library))
+    };
+    let maps = String::from_utf8_lossy(&maps);
+    let paths = maps.lines().filter_map(|line| line.find('/').map(|start| Path::new(&line[start..])));
+    Ok(paths.filter(is_wanted).map(Path::to_path_buf).collect())
 }

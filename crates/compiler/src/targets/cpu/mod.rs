@@ -4,7 +4,6 @@ pub mod debugger;
 mod environment;
 mod fibers;
 mod host;
-mod link;
 mod locations;
 pub mod vector;
 
@@ -14,11 +13,11 @@ use anyhow::{Result, anyhow};
 use anywarp_image::{Compiled, Execution};
 use anywarp_llvm::{Function, Module, Opcode, Output, TargetMachine};
 
+use super::common::link::Linker;
 use super::common::{Request, alignment, calls};
 use crate::diagnostics::Diagnostics;
 use crate::lower;
 use crate::pipeline::{Emit, checkpoint};
-use link::Linker;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -38,7 +37,7 @@ pub fn compile(
     style: Style,
 ) -> Result<(Vec<u8>, Compiled)> {
     let (name, debug) = (&request.kernel.name, style == Style::DebuggableFibers);
-    let linker = (request.form == Emit::Object).then(Linker::start).transpose()?;
+    let linker = (request.form == Emit::Object).then(|| Linker::start(host::system_libraries()?)).transpose()?;
     let mut diagnostics = Diagnostics::default();
     lower::run(&mut module, &mut diagnostics);
     refuse_huge_locals(&module, &mut diagnostics);

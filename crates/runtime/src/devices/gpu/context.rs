@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::constants::ConstantCopies;
 use super::driver::{Driver, Handle, call, fetch};
+use super::services::Services;
 use super::vendor::Vendor;
 use crate::Result;
+use crate::backend::Scope;
 
 /// The context from its first use until the device is reset.
 pub struct Context {
@@ -14,6 +16,7 @@ pub struct Context {
     device: i32,
     pub handle: Handle,
     pub constants: ConstantCopies,
+    pub services: Option<Services>,
     /// False after a reset, which destroys every module and event.
     alive: AtomicBool,
 }
@@ -28,7 +31,12 @@ pub struct Entered {
 impl Context {
     pub fn retain(vendor: &'static dyn Vendor, device: i32) -> Result<Self> {
         let handle = vendor.retain_context(device)?;
-        Ok(Self { vendor, device, handle, constants: ConstantCopies::default(), alive: AtomicBool::new(true) })
+        let (constants, services) = (ConstantCopies::default(), (!vendor.has_services()).then(Services::default));
+        let context = Self { vendor, device, handle, constants, services, alive: AtomicBool::new(true) };
+        if let Some(services) = &context.services {
+            services.start(&context.enter()?)?;
+        }
+        Ok(context)
     }
 
     pub fn enter(&self) -> Result<Entered> {
@@ -48,7 +56,19 @@ impl Context {
         self.vendor.set_context(self.handle)
     }
 
+    /// Runs a wait or a query of `scope`, which says whether its work is done.
+    pub fn observe(&self, scope: Scope, wait: impl FnOnce(&Entered) -> Result<bool>) -> Result<bool> {
+        let driver = self.enter()?;
+        match &self.services {
+            Some(services) => services.after(&driver, scope, || wait(&driver)),
+            None => wait(&driver),
+        }
+    }
+
     pub fn reset(&self) -> Result<()> {
+        if let Some((services, driver)) = self.services.as_ref().and_then(|it| Some((it, self.enter_if_alive()?))) {
+            services.release(&driver);
+        }
         self.alive.store(false, Ordering::Release);
         self.vendor.reset_context(self.device)
     }

@@ -77,7 +77,6 @@ pub(in crate::devices) use functions;
 #[derive(Clone, Copy)]
 pub enum Api {
     Cuda,
-    #[expect(dead_code, reason = "no device speaks HIP yet")]
     Hip,
 }
 

@@ -1,12 +1,14 @@
 //! Launches a kernel, in the form that has proved fastest.
 
 use std::any::Any;
+use std::sync::Arc;
 use std::time::Duration;
 
+use anywarp_image::amd_abi::{self, Needs};
 use anywarp_image::ptx_abi::SHARED_ALIGN;
 
 use super::Gpu;
-use super::context::Entered;
+use super::context::{Context, Entered};
 use super::driver::{Handle, call};
 use super::module::{Function, Module};
 use crate::backend::{Geometry, Launch};
@@ -42,16 +44,33 @@ pub fn launch(driver: &Entered, launch: Launch, gpu: &Gpu, stream: Handle) -> Re
     // The driver reads as many as the function has parameters.
     let buffer = if arguments.bytes().is_empty() { &[0] } else { arguments.bytes() };
     let arguments: [*const u8; 2] = [buffer.as_ptr(), geometry.grid.as_ptr().cast()];
-    let (arguments, shared) = (arguments.as_ptr(), shared_bytes(function, &geometry) as u32);
-    let ([width, height, depth], [x, y, z]) = (geometry.grid, function.merging.launch_block(geometry.block));
-    let (handle, width) = (function.handle, function.merging.launch_width(width));
-    let launched = if geometry.cooperative {
-        call!(driver, cuLaunchCooperativeKernel(handle, width, height, depth, x, y, z, shared, stream, arguments))
-    } else {
-        call!(driver, cuLaunchKernel(handle, width, height, depth, x, y, z, shared, stream, arguments, 0))
+    let [width, height, depth] = geometry.grid;
+    let shape = amd_abi::Launch {
+        grid: [function.merging.launch_width(width), height, depth],
+        block: function.merging.launch_block(geometry.block),
+        dynamic_shared_bytes: shared_bytes(function, &geometry) as u32,
+        nanoseconds_per_tick: gpu.nanoseconds_per_tick,
+        services: 0,
+    };
+    let start = |arguments: &[*const u8]| {
+        let amd_abi::Launch { grid: [width, height, depth], block: [x, y, z], dynamic_shared_bytes: shared, .. } =
+            shape;
+        let (handle, arguments) = (function.handle, arguments.as_ptr());
+        if geometry.cooperative {
+            call!(driver, cuLaunchCooperativeKernel(handle, width, height, depth, x, y, z, shared, stream, arguments))
+        } else {
+            call!(driver, cuLaunchKernel(handle, width, height, depth, x, y, z, shared, stream, arguments, 0))
+        }
+        .check()
+    };
+    let launched = match module.needs {
+        None => start(&arguments),
+        Some(needs) => describe_launch(&module.context, driver, (shape, needs), stream, |launch| {
+            start(&[&[(&raw const launch).cast()], &arguments[..]].concat())
+        }),
     };
     let stopped = stopwatch.map_or(Ok(()), |stopwatch| trials.stop(driver, stream, stopwatch));
-    launched.check().and(stopped)?;
+    launched.and(stopped)?;
 
     // Another variant may need more registers, and then fewer blocks would run at once than occupancy reported.
     let time = trials.latest.max(LEAST_TIME);
@@ -60,6 +79,25 @@ pub fn launch(driver: &Entered, launch: Launch, gpu: &Gpu, stream: Handle) -> Re
         tuning.record(time);
     }
     Ok(())
+}
+
+/// Gives `start` the parameter that AMD's entries take ahead of the others.
+fn describe_launch(
+    context: &Arc<Context>,
+    driver: &Entered,
+    (launch, needs): (amd_abi::Launch, Needs),
+    stream: Handle,
+    start: impl FnOnce(amd_abi::Launch) -> Result<()>,
+) -> Result<()> {
+    if launch.grid[0].checked_mul(launch.block[0]).is_none() {
+        return Err(ErrorCode::InvalidConfiguration.because("an AMD GPU runs fewer than 2^32 threads along x"));
+    }
+    match context.services.as_ref().filter(|_| needs.services) {
+        Some(services) => services.with_block(context, driver, (stream, needs.heap), |block| {
+            start(amd_abi::Launch { services: block as u64, ..launch })
+        }),
+        None => start(launch),
+    }
 }
 
 fn shared_bytes(function: &Function, geometry: &Geometry) -> usize {

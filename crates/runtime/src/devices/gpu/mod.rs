@@ -9,6 +9,7 @@ mod foreign;
 mod launch;
 mod memory;
 pub mod module;
+mod services;
 mod trials;
 mod vendor;
 
@@ -58,6 +59,7 @@ struct Gpu {
     target: Target,
     multiprocessors: u32,
     shared_bytes: u32,
+    nanoseconds_per_tick: u32,
     /// The form of each kernel to run, if trials are not to decide.
     fixed_form: Option<usize>,
     context: Mutex<Option<Arc<Context>>>,
@@ -78,6 +80,7 @@ impl Gpu {
             target: vendor.target(id)?,
             multiprocessors: attribute(Attribute::MultiProcessorCount)?,
             shared_bytes: attribute(Attribute::MaxSharedMemoryPerBlockOptin)?,
+            nanoseconds_per_tick: vendor.nanoseconds_per_tick(id),
             fixed_form,
             context: Mutex::new(None),
         })
@@ -108,12 +111,16 @@ impl Device {
         self.context()?.enter()
     }
 
-    /// Runs a release, unless the driver has shut down at exit and released everything already.
     fn release(&self, release: impl FnOnce(&Entered) -> Result<()>) -> Result<()> {
-        match self.enter().and_then(|driver| release(&driver)) {
-            Err(error) if error.code == ErrorCode::CudartUnloading => Ok(()),
-            outcome => outcome,
-        }
+        unless_unloading(self.enter().and_then(|driver| release(&driver)))
+    }
+}
+
+/// It is no failure that the driver has shut down at exit, and released everything already.
+fn unless_unloading(outcome: Result<()>) -> Result<()> {
+    match outcome {
+        Err(error) if error.code == ErrorCode::CudartUnloading => Ok(()),
+        outcome => outcome,
     }
 }
 
@@ -157,13 +164,16 @@ impl Backend for Device {
     }
 
     fn limit(&self, limit: u32) -> Result<usize> {
-        let driver = self.enter()?;
-        fetch!(driver, cuCtxGetLimit(limit))
+        let (context, driver) = (self.context()?, self.enter()?);
+        context.services.as_ref().map_or_else(|| fetch!(driver, cuCtxGetLimit(limit)), |services| services.limit(limit))
     }
 
     fn set_limit(&self, limit: u32, value: usize) -> Result<()> {
         let driver = self.enter()?;
-        call!(driver, cuCtxSetLimit(limit, value)).check()
+        match &self.context()?.services {
+            Some(services) => services.set_limit(&driver, limit, value, self.gpu.memory),
+            None => call!(driver, cuCtxSetLimit(limit, value)).check(),
+        }
     }
 
     fn priority_range(&self) -> Result<(i32, i32)> {
@@ -314,24 +324,24 @@ impl Backend for Device {
     }
 
     fn synchronize(&self, scope: Scope) -> Result<()> {
-        self.release(|driver| {
+        let wait = |driver: &Entered| {
             match scope {
                 Scope::Device => call!(driver, cuCtxSynchronize()),
                 Scope::Stream(stream) => call!(driver, cuStreamSynchronize(self.vendor.stream(stream))),
                 Scope::Event(event) => call!(driver, cuEventSynchronize(event.0)),
             }
-            .check()
-        })
+            .done()
+        };
+        unless_unloading(self.context().and_then(|context| context.observe(scope, wait)).map(drop))
     }
 
     fn is_done(&self, scope: Scope) -> Result<bool> {
-        let driver = self.enter()?;
-        match scope {
+        self.context()?.observe(scope, |driver| match scope {
             // The driver has no such query, and "not yet" is always a safe answer.
             Scope::Device => Ok(false),
             Scope::Stream(stream) => call!(driver, cuStreamQuery(self.vendor.stream(stream))).done(),
             Scope::Event(event) => call!(driver, cuEventQuery(event.0)).done(),
-        }
+        })
     }
 
     fn load(&self, request: &LoadRequest<'_>) -> Result<Arc<dyn Code>> {

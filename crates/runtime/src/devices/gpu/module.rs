@@ -4,6 +4,7 @@ use std::ffi::CString;
 use std::sync::{Arc, Mutex};
 
 use anywarp_image::Execution;
+use anywarp_image::amd_abi::Needs;
 use anywarp_image::ptx_abi::{self, Merging, Program};
 
 use super::constants::ConstantCopy;
@@ -27,6 +28,8 @@ pub struct Module {
     pub functions: Vec<Function>,
     pub constants: Vec<ConstantCopy>,
     pub may_wait: bool,
+    /// Only AMD's code has these.
+    pub needs: Option<Needs>,
     pub trials: Mutex<Trials>,
 }
 
@@ -39,8 +42,10 @@ pub struct Function {
 impl Module {
     /// `shared_bytes` is the most shared memory that the device gives a block.
     pub fn load(context: &Arc<Context>, request: &LoadRequest<'_>, shared_bytes: u32) -> Result<Self> {
-        let Execution::Ptx(program) = &request.compiled.execution else {
-            return Err(ErrorCode::InvalidKernelImage.into());
+        let (program, needs) = match &request.compiled.execution {
+            Execution::Ptx(program) => (program, None),
+            Execution::CodeObject(program) => (&program.entries, Some(program.needs)),
+            _ => return Err(ErrorCode::InvalidKernelImage.into()),
         };
         let driver = context.enter()?;
         let code: Box<[u8]> = request.bytes.into();
@@ -51,6 +56,7 @@ impl Module {
             functions: Vec::new(),
             constants: Vec::new(),
             may_wait: program.may_wait,
+            needs,
             trials: Mutex::new(Trials::new(&request.kernel.name, program)),
         };
         for entry in &program.entries {

@@ -24,6 +24,19 @@ pub trait Vendor: Send + Sync {
         stream.0
     }
 
+    /// Whether kernels print, report faults and allocate by the vendor's own means.
+    fn has_services(&self) -> bool {
+        true
+    }
+    /// Sets `cudaLimitStackSize`, where the vendor has no services and so does not keep the limits.
+    fn set_stack_bytes(&self, _bytes: usize) -> Result<()> {
+        Ok(())
+    }
+    /// Of the counter that kernels read, where it is not in nanoseconds.
+    fn nanoseconds_per_tick(&self, _device: i32) -> u32 {
+        1
+    }
+
     /// A pageable source has been read when this returns, as with [`Self::copy_box`].
     fn copy(&self, destination: usize, source: usize, bytes: usize, stream: Handle) -> Result<()>;
     fn copy_box(&self, transfer: &Transfer, stream: Handle) -> Result<()>;

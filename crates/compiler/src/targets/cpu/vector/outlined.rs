@@ -10,6 +10,7 @@ use anywarp_llvm::{AttributePlace, Builder, Function, Linkage, Module, Value};
 use super::{Unsupported, kernel};
 use crate::simt::cfg::Cfg;
 use crate::simt::{Primitive, waiting};
+use crate::targets::common::inlining;
 use crate::targets::cpu::{calls, environment};
 
 pub fn inline_or_adapt(module: &mut Module<'_>, name: &str) -> anyhow::Result<()> {
@@ -18,11 +19,7 @@ pub fn inline_or_adapt(module: &mut Module<'_>, name: &str) -> anyhow::Result<()
         module.run_passes("always-inline,globaldce,function(sroa,lower-switch,fix-irreducible,loop-simplify)", None)?;
     }
     let kernel = kernel(module, name);
-    for exit in Primitive::Exit.calls(module).into_iter().filter(|&exit| calls::function_of(exit) == kernel) {
-        let builder = Builder::before(module, exit);
-        builder.split_before(exit);
-        builder.ret(None);
-    }
+    calls::return_at_exits(module, kernel);
     if let Some(&call) = cooperating(module).iter().find(|&&call| calls::function_of(call) != kernel) {
         let line = call.source_line().map(|line| format!(" ({line})")).unwrap_or_default();
         let reason = format!("a recursive function holds a barrier, a warp operation, a waiting loop or an exit{line}");
@@ -50,14 +47,7 @@ fn mark_for_inlining<'m>(module: &'m Module<'m>, kernel: Function<'m>) {
         }
     }
     environment::mark_for_inlining(module, kernel);
-    let shares_memory = |instruction: &Value<'m>| crate::simt::is_ordered(*instruction);
-    let ordered = calls::definitions(module).into_iter().flat_map(Function::instructions).filter(shares_memory);
-    let primitives = Primitive::all().filter(|it| !it.is_query()).flat_map(|primitive| primitive.calls(module));
-    for function in calls::reaching(ordered.chain(primitives)) {
-        if function != kernel && !calls::is_recursive(function) {
-            function.add_attribute(AttributePlace::Function, module.attribute("alwaysinline", 0));
-        }
-    }
+    inlining::mark_cooperating(module);
 }
 
 /// Lets callees ask where their thread is: a wrapper leaves the answers in thread-local variables.

@@ -1,7 +1,6 @@
 //! Links an object file into a shared object that the runtime can load.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -11,9 +10,6 @@ use tempfile::TempDir;
 const INPUT: &str = "kernel.o";
 const OUTPUT: &str = "kernel.so";
 
-/// What generated code may call: `memcpy`, `fmod`, 128-bit division, thread-local storage.
-const SYSTEM_LIBRARIES: [&str; 4] = ["libc.so", "libm.so", "libgcc_s.so", "ld-linux"];
-
 /// A linker that is already running. It takes as long to start as a small kernel takes to compile.
 pub struct Linker {
     /// It reads more arguments from standard input, and so waits until we close that.
@@ -22,14 +18,14 @@ pub struct Linker {
 }
 
 impl Linker {
-    pub fn start() -> Result<Self> {
+    pub fn start(libraries: impl IntoIterator<Item = PathBuf>) -> Result<Self> {
         let path = std::path::absolute(Part::Linker.find()?.path)?;
         let directory = tempfile::tempdir().context("making a temporary directory")?;
         let process = Command::new(&path)
             .current_dir(&directory)
             .args(["-shared", "-Bsymbolic", "--no-undefined", "--eh-frame-hdr", "--build-id", "--threads=1"])
             .args(["-z", "now", "-z", "noexecstack", "-o", OUTPUT, INPUT, "@/proc/self/fd/0", "--as-needed"])
-            .args(system_libraries()?)
+            .args(libraries)
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
@@ -54,16 +50,4 @@ impl Drop for Linker {
             _ = unused.wait();
         }
     }
-}
-
-/// This process has them all loaded, so no C toolchain is needed to find them.
-fn system_libraries() -> Result<BTreeSet<PathBuf>> {
-    let maps = std::fs::read("/proc/self/maps").context("reading /proc/self/maps")?;
-    let is_wanted = |path: &&Path| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        SYSTEM_LIBRARIES.iter().any(|library| name.starts_with(library))
-    };
-    let maps = String::from_utf8_lossy(&maps);
-    let paths = maps.lines().filter_map(|line| line.find('/').map(|start| Path::new(&line[start..])));
-    Ok(paths.filter(is_wanted).map(Path::to_path_buf).collect())
 }

@@ -1,0 +1,113 @@
+//! Takes math functions from AMD's ocml, where it is installed.
+
+use anyhow::{Context, Result};
+use anywarp_llvm::{AttributePlace, Builder, Linkage, Module};
+use anywarp_toolchain::Part;
+
+use super::retarget;
+use crate::targets::common::calls;
+
+/// The functions that mean the same in both libraries, by CUDA's name and, where that differs, by ocml's.
+const FUNCTIONS: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh cospi erf erfc erfcinv erfcx erfinv exp \
+    exp10 exp2 expm1 fmod hypot j0 j1 ldexp lgamma log log10 log1p log2 pow rcbrt remainder rhypot round rsqrt scalbn \
+    sin sincos sincospi sinh sinpi tan tanh tgamma y0 y1 cyl_bessel_i0:i0 cyl_bessel_i1:i1 norm3d:len3 norm4d:len4 \
+    rnorm3d:rlen3 rnorm4d:rlen4 normcdf:ncdf normcdfinv:ncdfinv powi:pown";
+
+/// Lowering leaves functions with this prefix alone.
+const CLAIMED: &str = "anywarp.ocml.";
+
+pub struct Ocml {
+    bitcode: Vec<u8>,
+    path: std::path::PathBuf,
+}
+
+impl Ocml {
+    /// Keeps what ocml has from the portable library. `None` if nothing is wanted, or no usable ocml is installed.
+    pub fn claim(module: &Module<'_>) -> Option<Self> {
+        let names = FUNCTIONS.split(' ').map(|name| name.split_once(':').unwrap_or((name, name)));
+        let both = names.flat_map(|(cuda, ocml)| {
+            [("f", 32), ("", 64)]
+                .map(|(suffix, bits)| (format!("__nv_{cuda}{suffix}"), format!("__ocml_{ocml}_f{bits}")))
+        });
+        let wanted =
+            |(cuda, ocml): (String, String)| Some((module.function(&cuda).filter(|it| it.is_declaration())?, ocml));
+        let wanted: Vec<_> = both.filter_map(wanted).collect();
+        wanted.first()?;
+        let path = Part::Ocml.find().ok()?.path;
+        let bitcode = std::fs::read(&path).ok()?;
+        // A context of its own keeps the errors of a damaged file out of ours.
+        let context = anywarp_llvm::Context::default();
+        let library = context.parse_lazily(&bitcode).ok()?;
+        for (function, name) in wanted.into_iter().filter(|(_, name)| library.function(name).is_some()) {
+            function.set_name(&format!("{CLAIMED}{name}"));
+            function.remove_attribute(AttributePlace::Function, "convergent");
+            if !function.value_type().return_type().is_void() {
+                // Threads can then be merged across the call.
+                for attribute in ["memory", "norecurse", "nounwind", "willreturn"] {
+                    function.add_attribute(AttributePlace::Function, module.attribute(attribute, 0));
+                }
+            }
+        }
+        drop(library);
+        Some(Self { bitcode, path })
+    }
+
+    /// Defines the claimed functions. Needs: a module for AMD.
+    pub fn link(&self, module: &mut Module<'_>, processor: &str) -> Result<()> {
+        let failure = || format!("cannot use {}", self.path.display());
+        forward_claimed(module);
+        let library = module.context().parse_lazily(&self.bitcode).with_context(failure)?;
+        library.set_triple(&module.triple());
+        library.set_data_layout(&module.data_layout());
+        calls::definitions(&library).into_iter().for_each(|function| function.set_linkage(Linkage::LinkOnceOdr));
+        module.link(library).with_context(failure)?;
+        for function in calls::definitions(module).into_iter().filter(|it| it.name().starts_with("__ocml")) {
+            function.set_linkage(Linkage::Internal);
+            retarget::adopt(function);
+        }
+        answer_controls(module, processor);
+        Ok(())
+    }
+}
+
+fn forward_claimed(module: &Module<'_>) {
+    for function in module.functions() {
+        let Some(name) = function.name().strip_prefix(CLAIMED).map(str::to_owned) else { continue };
+        let (builder, x) = (Builder::at_end(module, function.append_block("")), function.parameters());
+        if function.value_type().return_type().is_void() {
+            // ocml returns the sine, and stores the cosine on the stack.
+            let cosine = builder.local(x[0].ty());
+            let both = module.declare(&name, x[0].ty().function(&[x[0].ty(), cosine.ty()]));
+            builder.store(builder.call(both, &[x[0], cosine]), x[1]);
+            builder.store(builder.load(x[0].ty(), cosine), x[2]);
+            builder.ret(None);
+        } else {
+            builder.ret(Some(builder.call(module.declare(&name, function.value_type()), &x)));
+        }
+        function.set_linkage(Linkage::Internal);
+        function.add_attribute(AttributePlace::Function, module.attribute("alwaysinline", 0));
+        retarget::adopt(function);
+    }
+}
+
+/// ocml reads its options from constants. All that would trade accuracy for speed are off.
+fn answer_controls(module: &Module<'_>, processor: &str) {
+    for control in module.globals().into_iter().filter(|it| it.is_declaration() && it.name().starts_with("__oclc_")) {
+        let value = match &control.name()["__oclc_".len()..] {
+            "ISA_version" => isa_version(processor),
+            "correctly_rounded_sqrt32" => 1,
+            "wavefrontsize64" => (anywarp_image::amd_abi::wave_size(processor) == 64).into(),
+            _ => 0,
+        };
+        control.set_initializer(Some(control.value_type().constant(value)));
+        control.set_read_only(true);
+        control.set_linkage(Linkage::Internal);
+    }
+}
+
+/// `gfx90a` is 9010, and `gfx1031` is 10301.
+fn isa_version(processor: &str) -> u32 {
+    let (major, rest) = processor["gfx".len()..].split_at(processor.len() - "gfx".len() - 2);
+    let rest = u32::from_str_radix(rest, 16).expect("a processor's name ends in two digits");
+    1000 * major.parse::<u32>().expect("and starts with a number") + 100 * (rest >> 4) + (rest & 15)
+}

@@ -1,0 +1,159 @@
+//! Makes a lowered module one for an AMD GPU. Both vendors number their address spaces alike, and lay out types alike.
+
+use anywarp_image::amd_abi::Launch;
+use anywarp_llvm::{AttributePlace, Builder, Function, Linkage, Module, Opcode, TargetMachine, Value};
+
+use crate::front::normalise;
+use crate::simt::SHARED_SPACE;
+use crate::targets::common::{calls, relocation};
+use crate::targets::gpu::CONSTANT_SPACE;
+
+const AMDGPU_KERNEL: u32 = 91;
+const C_CONVENTION: u32 = 0;
+/// Version 6 needs ROCm 6.3.
+const CODE_OBJECT_VERSION: u32 = 500;
+const MOST_THREADS: u32 = 1024;
+const REQUIRED_BLOCK: &str = "reqd_work_group_size";
+
+pub fn run(module: &mut Module<'_>, machine: &TargetMachine) {
+    module.set_triple(&machine.triple());
+    module.set_data_layout(&machine.data_layout());
+    module.add_flag("amdhsa_code_object_version", CODE_OBJECT_VERSION);
+    join_dynamic_shared(module);
+    for function in calls::definitions(module) {
+        copy_tables_of_shared_addresses(module, function);
+        move_locals(module, function);
+        if normalise::is_kernel(function) { adapt_kernel(module, function) } else { adapt_function(module, function) }
+    }
+}
+
+pub fn is_kernel(function: Function<'_>) -> bool {
+    function.calling_convention() == AMDGPU_KERNEL
+}
+
+/// The one shape of block that a kernel is compiled for, if there is one.
+pub fn required_block(kernel: Function<'_>) -> Option<[u32; 3]> {
+    extents(kernel, "nvvm.reqntid")
+}
+
+/// One to three numbers, padded with ones. With fewer than three, LLVM silently drops the code object's metadata.
+fn extents(kernel: Function<'_>, attribute: &str) -> Option<[u32; 3]> {
+    let text = kernel.attribute(AttributePlace::Function, attribute)?.as_string()?;
+    let mut numbers = text.split(',').map(|number| number.parse().unwrap_or(1));
+    Some([(); 3].map(|()| numbers.next().unwrap_or(1)))
+}
+
+/// The most threads that a block of the kernel may have.
+pub fn most_threads(kernel: Function<'_>) -> u32 {
+    let bounds = required_block(kernel).or_else(|| extents(kernel, "nvvm.maxntid"));
+    bounds.map_or(MOST_THREADS, |extents| extents.into_iter().fold(1, u32::saturating_mul).min(MOST_THREADS))
+}
+
+/// Puts a [`Launch`] ahead of the parameters, and states the launch bounds in AMD's terms.
+fn adapt_kernel<'m>(module: &'m Module<'m>, old: Function<'m>) {
+    let (parameters, constant) = (old.parameters(), module.pointer(CONSTANT_SPACE));
+    let rest = parameters[1..].iter().map(|parameter| parameter.ty());
+    let types: Vec<_> = [constant, constant].into_iter().chain(rest).collect();
+    let kernel = calls::with_signature(module, old, module.void().function(&types));
+    kernel.set_calling_convention(AMDGPU_KERNEL);
+    let builder = calls::builder_at_start(module, kernel);
+    for (parameter, new) in parameters.iter().zip(&kernel.parameters()[1..]) {
+        parameter.replace_uses_with(builder.cast(Opcode::AddrSpaceCast, *new, parameter.ty()));
+    }
+    let of_buffer = |name: &str| old.attribute(AttributePlace::Parameter(0), name).expect("the buffer is described");
+    let launch = (module.int(8).array(size_of::<Launch>() as u64), align_of::<Launch>() as u64);
+    let buffer = (of_buffer("byval").as_type().expect("a type"), of_buffer("align").as_integer().expect("a number"));
+    for (index, (ty, align)) in (0..).zip([launch, buffer]) {
+        kernel.add_attribute(AttributePlace::Parameter(index), module.type_attribute("byref", ty));
+        kernel.add_attribute(AttributePlace::Parameter(index), module.attribute("align", align));
+    }
+
+    let (block, most) = (required_block(kernel), most_threads(kernel));
+    let threads = format!("{},{most}", if block.is_some() { most } else { 1 });
+    for (key, value) in [("amdgpu-flat-work-group-size", threads.as_str()), ("uniform-work-group-size", "true")] {
+        kernel.add_attribute(AttributePlace::Function, module.string_attribute(key, value));
+    }
+    if let Some(block) = block {
+        let extents = block.map(|extent| module.metadata_constant(module.int(32).constant(extent)));
+        kernel.attach(REQUIRED_BLOCK, module.metadata_node(&extents));
+    }
+    adopt(kernel);
+}
+
+/// A struct that is passed by value arrives as a generic pointer, so the callee makes the copy.
+fn adapt_function<'m>(module: &'m Module<'m>, function: Function<'m>) {
+    let sites: Vec<Value<'m>> = function.calls().into_iter().chain([*function]).collect();
+    for (index, parameter) in (0..).zip(function.parameters()) {
+        let place = AttributePlace::Parameter(index);
+        if let Some(ty) = function.attribute(place, "byval").and_then(|it| it.as_type()) {
+            let align = function.attribute(place, "align").and_then(|it| it.as_integer()).unwrap_or(1) as u32;
+            let builder = calls::builder_at_start(module, function);
+            let copy = builder.local(ty);
+            copy.set_alignment(copy.alignment().max(align));
+            parameter.replace_uses_with(builder.cast(Opcode::AddrSpaceCast, copy, parameter.ty()));
+            builder.copy_memory(copy, parameter, module.int(64).constant(module.size_of(ty)), align);
+            sites.iter().for_each(|site| site.remove_attribute(AttributePlace::Function, "memory"));
+            sites.iter().for_each(|site| site.remove_attribute(place, "readnone"));
+            sites.iter().for_each(|site| site.remove_attribute(place, "writeonly"));
+        }
+        // `__restrict__` speaks of one thread, and must not let an access cross a barrier.
+        for name in ["byval", "noalias"] {
+            sites.iter().for_each(|site| site.remove_attribute(place, name));
+        }
+    }
+    sites.iter().for_each(|site| site.set_calling_convention(C_CONVENTION));
+    adopt(function);
+}
+
+/// Compiles a function for the machine's processor, whatever it was written for.
+pub fn adopt(function: Function<'_>) {
+    for name in ["target-cpu", "target-features", "frame-pointer"] {
+        function.remove_attribute(AttributePlace::Function, name);
+    }
+}
+
+/// AMD's stack is an address space of its own.
+fn move_locals<'m>(module: &'m Module<'m>, function: Function<'m>) {
+    let is_generic = |it: &Value<'m>| it.is(Opcode::Alloca) && it.ty() == module.pointer(0);
+    for old in function.instructions().into_iter().filter(is_generic) {
+        let builder = Builder::before(module, old);
+        let new = builder.allocate(old.allocated_type(), old.operand(0));
+        new.set_alignment(old.alignment());
+        let generic = builder.cast(Opcode::AddrSpaceCast, new, old.ty());
+        for user in old.users() {
+            if let Some(marker) = user.callee().and_then(Function::intrinsic_name).filter(|it| it.contains("lifetime"))
+            {
+                Builder::before(module, user).intrinsic(&marker, &[new.ty()], &[new]);
+                module.erase(user);
+            }
+        }
+        module.replace(old, generic);
+    }
+}
+
+/// Every `extern __shared__` variable starts at the same address, whatever its type.
+fn join_dynamic_shared(module: &Module<'_>) {
+    let mut dynamic = module.globals();
+    dynamic.retain(|global| global.address_space() == SHARED_SPACE && global.is_declaration());
+    if let Some(align) = dynamic.iter().map(|global| global.alignment().max(16)).max() {
+        let all = module.add_global("dynamic_shared", module.int(8).array(0), SHARED_SPACE);
+        all.set_alignment(align);
+        dynamic.iter().for_each(|global| global.replace_uses_with(*all));
+    }
+}
+
+/// clang keeps the initial value of a local array of pointers in a constant, and no constant can name shared memory.
+fn copy_tables_of_shared_addresses<'m>(module: &'m Module<'m>, function: Function<'m>) {
+    let is_shared = |global: anywarp_llvm::Global<'m>| global.address_space() == SHARED_SPACE;
+    let is_table = |global: anywarp_llvm::Global<'m>| {
+        global.linkage() != Linkage::External
+            && global.initializer().is_some_and(|value| relocation::names(value, &is_shared))
+    };
+    relocation::relocate(module, function, &is_table, &|relocator, table| {
+        let builder = &relocator.builder;
+        let copy = builder.local(table.value_type());
+        copy.set_alignment(copy.alignment().max(table.alignment()));
+        builder.store(table.initializer().expect("a table has a value"), copy);
+        builder.cast(Opcode::AddrSpaceCast, copy, module.pointer(0))
+    });
+}
