@@ -10,6 +10,7 @@ const MAGIC: &[u8] = b"BC\xc0\xde";
 const MODULE: u32 = 8;
 const IDENTIFICATION: u32 = 13;
 const STRING_TABLE: u32 = 23;
+const FIRST_WITH_STRING_TABLE: u32 = 5;
 
 /// Returns the LLVM that wrote it. `symbol` is one that it must name.
 pub fn validate(path: &Path, symbol: &str) -> Result<Option<String>, String> {
@@ -22,8 +23,13 @@ pub fn validate(path: &Path, symbol: &str) -> Result<Option<String>, String> {
     if epoch > 0 || major > Some(LLVM_VERSION) {
         return Err(format!("is too new: {producer} wrote it, and anywarp reads up to LLVM {LLVM_VERSION}"));
     }
-    let names = block(MODULE).and(block(STRING_TABLE)).ok_or("is truncated")?;
-    memchr::memmem::find(names, symbol.as_bytes()).ok_or_else(|| format!("is other bitcode: it has no {symbol}"))?;
+    block(MODULE).ok_or("is truncated")?;
+    // Older modules, such as libdevice, pack their names within.
+    if major >= Some(FIRST_WITH_STRING_TABLE) {
+        let names = block(STRING_TABLE).ok_or("is truncated")?;
+        memchr::memmem::find(names, symbol.as_bytes())
+            .ok_or_else(|| format!("is other bitcode: it has no {symbol}"))?;
+    }
     Ok(major.map(|_| format!("LLVM {version}")))
 }
 

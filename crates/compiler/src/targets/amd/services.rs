@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use anywarp_image::amd_abi::{Launch, Needs};
 use anywarp_llvm::{AttributePlace, Module, Opcode};
 
-use super::{intrinsic, replace_calls};
+use super::{intrinsic, progress, replace_calls};
 use crate::diagnostics::Diagnostics;
 use crate::front::normalise;
 use crate::simt::Primitive;
@@ -27,6 +27,7 @@ pub fn lower<'m>(module: &'m Module<'m>, diagnostics: &mut Diagnostics) -> Needs
     replace_calls(module, Primitive::Exit, |code, _| intrinsic(code, "endpgm", &[], &[]));
     for service in calls::definitions(module).into_iter().filter(|function| !own.contains(function)) {
         service.add_attribute(AttributePlace::Function, module.attribute("noinline", 0));
+        service.add_attribute(AttributePlace::Function, module.string_attribute(progress::NEVER_WAITS, ""));
     }
     Needs { services: used.any, heap: used.heap }
 }

@@ -7,7 +7,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use anywarp_llvm::{Opcode, Value};
+use anywarp_llvm::{AttributePlace, Function, Opcode, Value};
 
 use crate::simt::Primitive;
 use crate::simt::cfg::{Cfg, PostDominators, closure};
@@ -169,6 +169,14 @@ fn concerns_others(instruction: Value<'_>) -> bool {
     match instruction.address() {
         Some(address) => !instruction.is(Opcode::Load) && is_shared(address),
         None if intrinsic.is_some_and(|name| name.starts_with("llvm.mem")) => is_shared(instruction.operand(0)),
-        None => is_barrier(instruction) || is_collective(instruction) || calls::defined_callee(instruction).is_some(),
+        None => {
+            is_barrier(instruction)
+                || is_collective(instruction)
+                || calls::defined_callee(instruction).is_some_and(uses_memory)
+        }
     }
+}
+
+fn uses_memory(function: Function<'_>) -> bool {
+    function.attribute(AttributePlace::Function, "memory").and_then(|memory| memory.as_integer()) != Some(0)
 }

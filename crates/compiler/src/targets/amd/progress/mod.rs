@@ -12,7 +12,7 @@ mod tests;
 
 use anyhow::Result;
 use anywarp_image::WARP_SIZE;
-use anywarp_llvm::{Block, Builder, Function, Module, Opcode, Value};
+use anywarp_llvm::{AttributePlace, Block, Builder, Function, Module, Opcode, Value};
 
 use super::wave::Wave;
 use crate::expr::{Code, Expr};
@@ -23,6 +23,9 @@ use crate::simt::uniformity::Uniformity;
 use crate::targets::common::resume::{self, LEFT, PLACE, Point, Rounds};
 use crate::targets::common::{calls, ssa};
 use hazards::{Hazards, Region};
+
+/// An attribute for a function whose loops only retry.
+pub const NEVER_WAITS: &str = "anywarp.never_waits";
 
 const AT_MEETING: u32 = 1 << 30;
 const AT_BARRIER: u32 = 1 << 29;
@@ -43,6 +46,9 @@ pub fn run(
 }
 
 fn take_turns<'m>(module: &'m Module<'m>, function: Function<'m>, wave: Wave, block: Option<[u32; 3]>) -> bool {
+    if function.attribute(AttributePlace::Function, NEVER_WAITS).is_some() {
+        return false;
+    }
     let cfg = Cfg::of(function);
     let [in_wave, in_warp] = [wave.size, WARP_SIZE].map(|width| {
         let lanes = Lanes { width: width as usize, small_allocations: false };
