@@ -14,8 +14,8 @@ inline void atomic_fence(memory_order order, memory_scope scope) {
   if (order == memory_order::relaxed || scope == memory_scope::work_item) return;
 #ifdef __SYCL_DEVICE_ONLY__
   // clang gives its own fences no scope on this target.
-#define __ANYWARP_FENCE(kind)                                                                  \
-  if (scope <= memory_scope::work_group) __asm__ volatile("fence." kind ".cta;" ::: "memory"); \
+#define __ANYWARP_FENCE(kind)                                                                   \
+  if (scope <= memory_scope::work_group) __asm__ volatile("fence." kind ".cta;" ::: "memory");  \
   else if (scope == memory_scope::device) __asm__ volatile("fence." kind ".gpu;" ::: "memory"); \
   else __asm__ volatile("fence." kind ".sys;" ::: "memory");
   if (order == memory_order::seq_cst) {
@@ -29,7 +29,8 @@ inline void atomic_fence(memory_order order, memory_scope scope) {
 #endif
 }
 
-template <class T, memory_order Order, memory_scope Scope, access::address_space Space = access::address_space::generic_space>
+template <class T, memory_order Order, memory_scope Scope,
+          access::address_space Space = access::address_space::generic_space>
 class atomic_ref {
   static_assert(detail::is_number<T> || std::is_pointer_v<T>, "atomic_ref takes a number or a pointer");
   using bits = detail::bits_of<T>;
@@ -71,7 +72,8 @@ public:
     return bit_cast<T>(ordered(order, scope, [&] { return __atomic_load_n((bits *)address, __ATOMIC_RELAXED); }));
   }
   void store(T value, memory_order order = default_write_order, memory_scope scope = Scope) const noexcept {
-    ordered(order, scope, [&] { return __atomic_store_n((bits *)address, bit_cast<bits>(value), __ATOMIC_RELAXED), 0; });
+    ordered(order, scope,
+            [&] { return __atomic_store_n((bits *)address, bit_cast<bits>(value), __ATOMIC_RELAXED), 0; });
   }
   T exchange(T value, memory_order order = Order, memory_scope scope = Scope) const noexcept {
     auto swap = [&] { return __atomic_exchange_n((bits *)address, bit_cast<bits>(value), __ATOMIC_RELAXED); };
@@ -80,28 +82,31 @@ public:
   operator T() const noexcept { return load(); }
   T operator=(T value) const noexcept { return store(value), value; }
 
-  bool compare_exchange_strong(T &expected, T value, memory_order order = Order, memory_scope scope = Scope) const noexcept {
+  bool compare_exchange_strong(T &expected, T value, memory_order order = Order,
+                               memory_scope scope = Scope) const noexcept {
     bits seen = bit_cast<bits>(expected);
     bool is_done = ordered(order, scope, [&] {
-      return __atomic_compare_exchange_n((bits *)address, &seen, bit_cast<bits>(value), false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+      return __atomic_compare_exchange_n((bits *)address, &seen, bit_cast<bits>(value), false, __ATOMIC_RELAXED,
+                                         __ATOMIC_RELAXED);
     });
     if (!is_done) expected = bit_cast<T>(seen);
     return is_done;
   }
   bool compare_exchange_strong(T &expected, T value, memory_order success, memory_order failure,
                                memory_scope scope = Scope) const noexcept {
+    memory_order stronger = failure > success ? failure : success;
     bool needs_both = success == memory_order::release && failure == memory_order::acquire;
-    return compare_exchange_strong(expected, value, needs_both ? memory_order::acq_rel : failure > success ? failure : success, scope);
+    return compare_exchange_strong(expected, value, needs_both ? memory_order::acq_rel : stronger, scope);
   }
   template <class... Orders> bool compare_exchange_weak(T &expected, T value, Orders... orders) const noexcept {
     return compare_exchange_strong(expected, value, orders...);
   }
 
-#define __ANYWARP_FETCH(name, Operand, is_builtin, builtin_operand, otherwise)                                  \
-  T fetch_##name(Operand x, memory_order order = Order, memory_scope scope = Scope) const noexcept {            \
-    if constexpr (is_builtin)                                                                                   \
+#define __ANYWARP_FETCH(name, Operand, is_builtin, builtin_operand, otherwise)                                         \
+  T fetch_##name(Operand x, memory_order order = Order, memory_scope scope = Scope) const noexcept {                   \
+    if constexpr (is_builtin)                                                                                          \
       return ordered(order, scope, [&] { return __atomic_fetch_##name(address, builtin_operand, __ATOMIC_RELAXED); }); \
-    else return update(order, scope, [&](T old) { return otherwise; });                                         \
+    else return update(order, scope, [&](T old) { return otherwise; });                                                \
   }
   __ANYWARP_FETCH(add, difference_type, !detail::is_small_float<T>, x * stride(), old + x)
   __ANYWARP_FETCH(min, T, std::is_integral_v<T>, x, sycl::fmin(old, x))

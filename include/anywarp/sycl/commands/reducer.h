@@ -34,9 +34,10 @@ public:
     return neutral;
   }
 
-#define __ANYWARP_SHORTHAND(op, family)                                                                  \
-  template <class O = Operation, only_for<family, O> = 0> __ANYWARP_SYCL_INLINE reducer &operator op(const T &partial) { \
-    return combine(partial);                                                                             \
+#define __ANYWARP_SHORTHAND(op, family)                          \
+  template <class O = Operation, only_for<family, O> = 0>        \
+  __ANYWARP_SYCL_INLINE reducer &operator op(const T &partial) { \
+    return combine(partial);                                     \
   }
   __ANYWARP_SHORTHAND(+=, std::plus)
   __ANYWARP_SHORTHAND(*=, std::multiplies)
@@ -44,7 +45,9 @@ public:
   __ANYWARP_SHORTHAND(|=, std::bit_or)
   __ANYWARP_SHORTHAND(^=, std::bit_xor)
 #undef __ANYWARP_SHORTHAND
-  template <class O = Operation, only_for<std::plus, O> = 0> __ANYWARP_SYCL_INLINE reducer &operator++() { return combine(1); }
+  template <class O = Operation, only_for<std::plus, O> = 0> __ANYWARP_SYCL_INLINE reducer &operator++() {
+    return combine(1);
+  }
   template <class O = Operation, only_for<std::plus, O> = 0> __ANYWARP_SYCL_INLINE void operator++(int) { combine(1); }
 };
 

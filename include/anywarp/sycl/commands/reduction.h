@@ -33,7 +33,8 @@ template <class T, class Operation, std::size_t Extent, class Sum> struct reduct
     Sum sums[size];
     reducer<T, Operation, Extent != 0, Sum> view;
 
-    __ANYWARP_SYCL_INLINE share(const reduction_variable &variable) : share(variable, std::make_index_sequence<size>()) {}
+    __ANYWARP_SYCL_INLINE share(const reduction_variable &variable)
+        : share(variable, std::make_index_sequence<size>()) {}
     template <std::size_t... I>
     __ANYWARP_SYCL_INLINE share(const reduction_variable &variable, std::index_sequence<I...>)
         : variable(variable), sums{(void(I), variable.neutral)...}, view(sums, variable.neutral, variable.operation) {}
@@ -95,13 +96,43 @@ template <class T, int Dims, class Allocator> T *reduction_target(buffer<T, Dims
 
 template <class Operation> using if_operation = only_if<!std::is_convertible_v<Operation, property_list>>;
 
+// Runs a kernel with its reducers, in an nd_range.
+template <int Dims, class Kernel, class... Variables> struct reducing {
+  using anywarp_wraps = Kernel;
+  Kernel kernel;
+  std::tuple<Variables...> variables;
+
+  __ANYWARP_SYCL_INLINE void operator()(nd_item<Dims> item) const {
+    auto run = [&](typename Variables::share &&...shares) {
+      kernel(item, shares.view...);
+      (shares.hand_in(item.get_group()), ...);
+    };
+    std::apply(run, variables);
+  }
+};
+
+// Gives each work-group a stretch of a range, which it goes through in rounds.
+template <int Dims, class Kernel> struct in_stretches {
+  using anywarp_wraps = Kernel;
+  Kernel kernel;
+  range<Dims> extent;
+  id_word count, rounds;
+
+  template <class... Reducers> __ANYWARP_SYCL_INLINE void operator()(nd_item<1> item, Reducers &...reducers) const {
+    id_word i = id_word(item.get_group(0)) * rounds * reduction_threads + id_word(item.get_local_id(0));
+    for (id_word round = 0; round < rounds; ++round, i += reduction_threads)
+      if (i < count) kernel(items::make_item<Dims>(delinearise(i, extent), extent, {}), reducers...);
+  }
+};
+
 template <class Name> struct reduction_launcher {
   template <class Range, class... Rest> static void launch(handler &h, Range extent, Rest &&...rest) {
     split(h, extent, std::forward_as_tuple(rest...), std::make_index_sequence<sizeof...(Rest) - 1>());
   }
 
 private:
-  template <class Range, class Rest, std::size_t... I> static void split(handler &h, Range extent, Rest rest, std::index_sequence<I...>) {
+  template <class Range, class Rest, std::size_t... I>
+  static void split(handler &h, Range extent, Rest rest, std::index_sequence<I...>) {
     run(h, extent, std::get<sizeof...(I)>(rest), std::get<I>(rest)...);
   }
 
@@ -110,39 +141,31 @@ private:
     // The launch refuses an empty work-group, with the right error.
     std::size_t local = extent.get_local_range().size();
     (variables.make_room(h, local ? extent.get_global_range().size() / local : 0), ...);
-    commands::launch<Name>(h, extent, [=](nd_item<Dims> item) {
-      [&](typename Variables::share &&...shares) {
-        kernel(item, shares.view...);
-        (shares.hand_in(item.get_group()), ...);
-      }(variables...);
-    });
+    commands::launch<Name>(h, extent, reducing<Dims, Kernel, Variables...>{kernel, {variables...}});
     (variables.finish(h), ...);
   }
 
   // As many work-groups as the device runs at once each take a stretch of the range.
   template <int Dims, class Kernel, class... Variables>
   static void run(handler &h, range<Dims> extent, const Kernel &kernel, Variables... variables) {
-    if (extent.size() > id_word(-1) / 2)
+    if (extent.size() > most_items)
       throw exception(errc::nd_range, "the range does not fit in an int; build with -fno-sycl-id-queries-fit-in-int");
     std::size_t most = 8 * commands::device_of(h).template get_info<info::device::max_compute_units>();
     id_word count = extent.size(), rounds = groups_for(count, most * reduction_threads);
     nd_range<1> launch(groups_for(count, rounds * reduction_threads) * reduction_threads, reduction_threads);
-    auto stretch = [=](nd_item<1> item, auto &...reducers) {
-      id_word i = id_word(item.get_group(0)) * rounds * reduction_threads + id_word(item.get_local_id(0));
-      for (id_word round = 0; round < rounds; ++round, i += reduction_threads)
-        if (i < count) kernel(items::make_item<Dims>(delinearise(i, extent), extent, {}), reducers...);
-    };
-    run(h, launch, stretch, variables...);
+    run(h, launch, in_stretches<Dims, Kernel>{kernel, extent, count, rounds}, variables...);
   }
 };
 
 } // namespace detail
 
-template <class T, class Operation> auto reduction(T *variable, Operation operation, const property_list &properties = {}) {
+template <class T, class Operation>
+auto reduction(T *variable, Operation operation, const property_list &properties = {}) {
   return detail::make_reduction<0>(variable, detail::neutral_of<Operation, T>(), operation, properties);
 }
 template <class T, class Operation, detail::if_operation<Operation> = 0>
-auto reduction(T *variable, const std::common_type_t<T> &identity, Operation operation, const property_list &properties = {}) {
+auto reduction(T *variable, const std::common_type_t<T> &identity, Operation operation,
+               const property_list &properties = {}) {
   return detail::make_reduction<0>(variable, identity, operation, properties);
 }
 
@@ -158,12 +181,13 @@ auto reduction(span<T, Extent> variables, const std::common_type_t<T> &identity,
 }
 
 template <class T, int Dims, class Allocator, class Operation>
-auto reduction(buffer<T, Dims, Allocator> variable, handler &h, Operation operation, const property_list &properties = {}) {
+auto reduction(buffer<T, Dims, Allocator> variable, handler &h, Operation operation,
+               const property_list &properties = {}) {
   return sycl::reduction(detail::reduction_target(variable, h), operation, properties);
 }
 template <class T, int Dims, class Allocator, class Operation, detail::if_operation<Operation> = 0>
-auto reduction(buffer<T, Dims, Allocator> variable, handler &h, const std::common_type_t<T> &identity, Operation operation,
-               const property_list &properties = {}) {
+auto reduction(buffer<T, Dims, Allocator> variable, handler &h, const std::common_type_t<T> &identity,
+               Operation operation, const property_list &properties = {}) {
   return sycl::reduction(detail::reduction_target(variable, h), identity, operation, properties);
 }
 

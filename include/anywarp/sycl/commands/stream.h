@@ -11,9 +11,9 @@ enum class stream_manipulator {
   flush, dec, hex, oct, noshowbase, showbase, noshowpos, showpos, endl, fixed, scientific, hexfloat, defaultfloat
 };
 #define __ANYWARP_MANIPULATOR(name) inline constexpr stream_manipulator name = stream_manipulator::name;
-#define __ANYWARP_FORMATS(each) \
-  each(dec) each(hex) each(oct) each(noshowbase) each(showbase) each(noshowpos) each(showpos) \
-  each(fixed) each(scientific) each(hexfloat) each(defaultfloat)
+#define __ANYWARP_FORMATS(each)                                                                           \
+  each(dec) each(hex) each(oct) each(noshowbase) each(showbase) each(noshowpos) each(showpos) each(fixed) \
+      each(scientific) each(hexfloat) each(defaultfloat)
 __ANYWARP_FORMATS(__ANYWARP_MANIPULATOR)
 __ANYWARP_MANIPULATOR(flush)
 __ANYWARP_MANIPULATOR(endl)
@@ -60,10 +60,12 @@ template <class Record, class Output> void format_record(const Record &record, O
 
 template <class Record> void print_stream(const Record *log, unsigned capacity) {
   std::vector<Record> records(log + 1, log + 1 + std::min(log->thread, capacity));
-  std::stable_sort(records.begin(), records.end(), [](const Record &a, const Record &b) { return a.thread < b.thread; });
+  std::stable_sort(records.begin(), records.end(),
+                   [](const Record &a, const Record &b) { return a.thread < b.thread; });
   for (auto next = records.begin(); next != records.end();) {
     std::ostringstream output;
-    for (unsigned thread = next->thread; next != records.end() && next->thread == thread; ++next) format_record(*next, output);
+    for (unsigned thread = next->thread; next != records.end() && next->thread == thread; ++next)
+      format_record(*next, output);
     std::cout << output.str();
   }
   std::cout.flush();
@@ -125,7 +127,8 @@ public:
     out.put(record::length, length);
     for (std::size_t start = 0; start < length; start += 8) {
       std::uint64_t characters = 0;
-      for (std::size_t i = 0; i < 8 && start + i < length; ++i) characters |= std::uint64_t(uchar(text[start + i])) << 8 * i;
+      for (std::size_t i = 0; i < 8 && start + i < length; ++i)
+        characters |= std::uint64_t(uchar(text[start + i])) << 8 * i;
       out.put(record::text, characters);
     }
     return out;
@@ -136,7 +139,9 @@ public:
   friend const stream &operator<<(const stream &out, const void *address) {
     return out.put(record::pointer, std::uintptr_t(address));
   }
-  friend const stream &operator<<(const stream &out, detail::stream_setting setting) { return out.put(setting.kind, setting.value); }
+  friend const stream &operator<<(const stream &out, detail::stream_setting setting) {
+    return out.put(setting.kind, setting.value);
+  }
   friend const stream &operator<<(const stream &out, stream_manipulator manipulator) {
     return manipulator == endl ? out.put(record::text, '\n') : out.put(record::manipulator, unsigned(manipulator));
   }
@@ -150,7 +155,8 @@ public:
     else return out.put(std::is_unsigned_v<T> ? record::uint64 : sizeof(T) == 8 ? record::int64 : record::int32, value);
   }
 
-  template <class Index, int Dims> friend const stream &operator<<(const stream &out, const detail::coordinates<Index, Dims> &index) {
+  template <class Index, int Dims>
+  friend const stream &operator<<(const stream &out, const detail::coordinates<Index, Dims> &index) {
     return out.put_list(index, Dims);
   }
 };
@@ -159,7 +165,8 @@ template <int Dims, bool WithOffset> const stream &operator<<(const stream &out,
   return out << "item(range: " << place.get_range() << ", id: " << place.get_id() << ')';
 }
 template <int Dims> const stream &operator<<(const stream &out, const nd_range<Dims> &extent) {
-  return out << "nd_range(global_range: " << extent.get_global_range() << ", local_range: " << extent.get_local_range() << ')';
+  return out << "nd_range(global_range: " << extent.get_global_range() << ", local_range: " << extent.get_local_range()
+             << ')';
 }
 template <int Dims> const stream &operator<<(const stream &out, const nd_item<Dims> &place) {
   return out << "nd_item(global_id: " << place.get_global_id() << ", local_id: " << place.get_local_id() << ')';

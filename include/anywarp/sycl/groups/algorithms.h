@@ -96,7 +96,8 @@ T joint_reduce(Group g, Pointer first, Pointer last, T initial, Operation operat
 }
 template <class Group, class Pointer, class Operation, detail::if_group<Group> = 0, class T = detail::pointee<Pointer>>
 T joint_reduce(Group g, Pointer first, Pointer last, Operation operation) {
-  if constexpr (has_known_identity_v<Operation, T>) return joint_reduce(g, first, last, known_identity_v<Operation, T>, operation);
+  if constexpr (has_known_identity_v<Operation, T>)
+    return joint_reduce(g, first, last, known_identity_v<Operation, T>, operation);
   else return joint_reduce(g, first + 1, last, *first, operation);
 }
 
@@ -125,7 +126,8 @@ Out joint_exclusive_scan(Group g, In first, In last, Out result, T initial, Oper
 }
 template <class Group, class In, class Out, class Operation, detail::if_group<Group> = 0>
 Out joint_exclusive_scan(Group g, In first, In last, Out result, Operation operation) {
-  return detail::joint_scan<false>(g, first, last, result, known_identity_v<Operation, detail::pointee<Out>>, operation);
+  return detail::joint_scan<false>(g, first, last, result, known_identity_v<Operation, detail::pointee<Out>>,
+                                   operation);
 }
 template <class Group, class In, class Out, class T, class Operation, detail::if_group<Group> = 0>
 Out joint_inclusive_scan(Group g, In first, In last, Out result, Operation operation, T initial) {

@@ -20,12 +20,12 @@ template <class T> constexpr T greatest(const T &x, const T &y) {
 }
 } // namespace detail
 
-#define __ANYWARP_FUNCTION_OBJECT(name, typed, transparent)                                      \
-  template <class T = void> struct name {                                                        \
-    constexpr T operator()(const T &x, const T &y) const { return T(typed); }                    \
-  };                                                                                             \
-  template <> struct name<void> {                                                                \
-    using is_transparent = void;                                                                 \
+#define __ANYWARP_FUNCTION_OBJECT(name, typed, transparent)                                                     \
+  template <class T = void> struct name {                                                                       \
+    constexpr T operator()(const T &x, const T &y) const { return T(typed); }                                   \
+  };                                                                                                            \
+  template <> struct name<void> {                                                                               \
+    using is_transparent = void;                                                                                \
     template <class T, class U> constexpr auto operator()(const T &x, const U &y) const { return transparent; } \
   };
 __ANYWARP_FUNCTION_OBJECT(logical_and, x && y, x && y)
@@ -43,28 +43,33 @@ template <class T> inline constexpr bool is_complex = false;
 template <class T> inline constexpr bool is_complex<std::complex<T>> = true;
 
 // The identity of one element, or nothing.
-template <class Operation, class T> constexpr auto identity() {
+template <class Function, class Value> constexpr auto identity() {
+  using Operation = std::decay_t<Function>;
+  using T = element_of<std::decay_t<Value>>;
   using limits = std::numeric_limits<T>;
-  constexpr bool is_arithmetic = is_number<T> || is_complex<T>, is_bits = std::is_integral_v<T> || std::is_same_v<T, std::byte>;
+  constexpr bool is_arithmetic = is_number<T> || is_complex<T>;
+  constexpr bool is_bits = std::is_integral_v<T> || std::is_same_v<T, std::byte>;
   constexpr bool is_and = is_one_of<Operation, logical_and> || is_one_of<Operation, std::logical_and>;
   constexpr bool is_or = is_one_of<Operation, logical_or> || is_one_of<Operation, std::logical_or>;
   if constexpr (is_arithmetic && (is_one_of<Operation, std::plus> || is_or)) return T(0);
   else if constexpr (is_arithmetic && (is_one_of<Operation, std::multiplies> || is_and)) return T(1);
   else if constexpr (is_bits && (is_one_of<Operation, std::bit_or> || is_one_of<Operation, std::bit_xor>)) return T(0);
   else if constexpr (is_bits && is_one_of<Operation, std::bit_and>) return T(~0ull);
-  else if constexpr (is_number<T> && is_one_of<Operation, minimum>) return is_real<T> ? limits::infinity() : limits::max();
-  else if constexpr (is_number<T> && is_one_of<Operation, maximum>) return is_real<T> ? T(-limits::infinity()) : limits::lowest();
+  else if constexpr (is_number<T> && is_one_of<Operation, minimum>)
+    return is_real<T> ? limits::infinity() : limits::max();
+  else if constexpr (is_number<T> && is_one_of<Operation, maximum>)
+    return is_real<T> ? T(-limits::infinity()) : limits::lowest();
 }
 
 } // namespace detail
 
 template <class Operation, class T>
-struct has_known_identity
-    : std::bool_constant<!std::is_void_v<decltype(detail::identity<std::decay_t<Operation>, detail::element_of<std::decay_t<T>>>())>> {};
-template <class Operation, class T> inline constexpr bool has_known_identity_v = has_known_identity<Operation, T>::value;
+struct has_known_identity : std::bool_constant<!std::is_void_v<decltype(detail::identity<Operation, T>())>> {};
+template <class Operation, class T>
+inline constexpr bool has_known_identity_v = has_known_identity<Operation, T>::value;
 
 template <class Operation, class T> struct known_identity {
-  static constexpr T value = T(detail::identity<std::decay_t<Operation>, detail::element_of<std::decay_t<T>>>());
+  static constexpr T value = T(detail::identity<Operation, T>());
 };
 template <class Operation, class T> inline constexpr T known_identity_v = known_identity<Operation, T>::value;
 
@@ -80,7 +85,9 @@ template <class T> struct maybe {
   const T &operator*() const { return *(const T *)bytes; }
 };
 
-template <class T, class Operation> T combine(const Operation &operation, const T &x, const T &y) { return T(operation(x, y)); }
+template <class T, class Operation> T combine(const Operation &operation, const T &x, const T &y) {
+  return T(operation(x, y));
+}
 template <class T, class Operation> maybe<T> combine(const Operation &operation, const maybe<T> &x, const maybe<T> &y) {
   return !x.is_present ? y : !y.is_present ? x : maybe<T>(T(operation(*x, *y)));
 }

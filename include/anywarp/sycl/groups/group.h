@@ -17,8 +17,9 @@ namespace detail {
 struct work_group_operations {
   template <class To, class From, access::address_space ToSpace, access::address_space FromSpace,
             access::decorated ToDecorated, access::decorated FromDecorated>
-  device_event async_work_group_copy(multi_ptr<To, ToSpace, ToDecorated> to, multi_ptr<From, FromSpace, FromDecorated> from,
-                                     std::size_t count, std::size_t global_stride = 1) const noexcept {
+  device_event async_work_group_copy(multi_ptr<To, ToSpace, ToDecorated> to,
+                                     multi_ptr<From, FromSpace, FromDecorated> from, std::size_t count,
+                                     std::size_t global_stride = 1) const noexcept {
     constexpr bool gathers = ToSpace == access::address_space::local_space;
     for (std::size_t i = hardware::rank(); i < count; i += hardware::block_size())
       to[gathers ? i : i * global_stride] = from[gathers ? i * global_stride : i];
@@ -135,7 +136,9 @@ public:
   void barrier(access::fence_space = {}) const noexcept { detail::hardware::warp_barrier(); }
   template <class T> T shuffle(T x, id_type from) const { return detail::hardware::shuffle(x, from); }
   template <class T> T shuffle_up(T x, linear_id_type delta) const { return detail::hardware::shuffle_up(x, delta); }
-  template <class T> T shuffle_down(T x, linear_id_type delta) const { return detail::hardware::shuffle_down(x, delta); }
+  template <class T> T shuffle_down(T x, linear_id_type delta) const {
+    return detail::hardware::shuffle_down(x, delta);
+  }
   template <class T> T shuffle_xor(T x, id_type mask) const { return detail::hardware::shuffle_xor(x, mask); }
 
   friend bool operator==(const sub_group &, const sub_group &) noexcept { return true; }

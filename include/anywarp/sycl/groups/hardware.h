@@ -14,10 +14,10 @@ inline constexpr unsigned warp_size = 32;
 inline constexpr unsigned max_threads = 1024;
 
 // Axis 0 is x, which is SYCL's last dimension.
-#define __ANYWARP_REGISTER(name, special)                                        \
-  inline unsigned name(int axis) {                                               \
-    return __ANYWARP_ON_DEVICE(axis == 0   ? __nvvm_read_ptx_sreg_##special##_x() \
-                               : axis == 1 ? __nvvm_read_ptx_sreg_##special##_y() \
+#define __ANYWARP_REGISTER(name, special)                                           \
+  inline unsigned name(int axis) {                                                  \
+    return __ANYWARP_ON_DEVICE(axis == 0   ? __nvvm_read_ptx_sreg_##special##_x()   \
+                               : axis == 1 ? __nvvm_read_ptx_sreg_##special##_y()   \
                                            : __nvvm_read_ptx_sreg_##special##_z()); \
   }
 __ANYWARP_REGISTER(thread, tid)
@@ -33,7 +33,9 @@ inline unsigned warp() { return rank() / warp_size; }
 inline unsigned warps() { return (block_size() + warp_size - 1) / warp_size; }
 
 // The size of this warp. Kernels are compiled for their block's shape, so it is mostly a constant.
-inline unsigned lanes() { return warp() + 1 < warps() || block_size() % warp_size == 0 ? warp_size : block_size() % warp_size; }
+inline unsigned lanes() {
+  return warp() + 1 < warps() || block_size() % warp_size == 0 ? warp_size : block_size() % warp_size;
+}
 
 // Lanes that a short warp lacks count as having exited, so a full mask suits every warp.
 inline void block_barrier() { __ANYWARP_ON_DEVICE(__syncthreads()); }
@@ -42,14 +44,14 @@ inline bool any_in_block(bool vote) { return __ANYWARP_ON_DEVICE(__nvvm_bar0_or(
 inline bool any_in_warp(bool vote) { return __ANYWARP_ON_DEVICE(__nvvm_vote_any_sync(~0u, vote)); }
 inline unsigned ballot(bool vote) { return __ANYWARP_ON_DEVICE(__nvvm_vote_ballot_sync(~0u, vote)); }
 
-#define __ANYWARP_SHUFFLE(name, mode, bound)                                                               \
-  template <class T> T name(T value, unsigned operand) {                                                   \
-    int words[(sizeof(T) + 3) / 4] = {};                                                                   \
-    __builtin_memcpy(words, (const void *)&value, sizeof value);                                           \
-    _Pragma("unroll") for (int &word : words)                                                              \
-        word = __ANYWARP_ON_DEVICE(__nvvm_shfl_sync_##mode##_i32(~0u, word, operand, bound));              \
-    __builtin_memcpy((void *)&value, words, sizeof value);                                                 \
-    return value;                                                                                          \
+#define __ANYWARP_SHUFFLE(name, mode, bound)                                                \
+  template <class T> T name(T value, unsigned operand) {                                    \
+    int words[(sizeof(T) + 3) / 4] = {};                                                    \
+    __builtin_memcpy(words, (const void *)&value, sizeof value);                            \
+    _Pragma("unroll") for (int &word : words)                                               \
+      word = __ANYWARP_ON_DEVICE(__nvvm_shfl_sync_##mode##_i32(~0u, word, operand, bound)); \
+    __builtin_memcpy((void *)&value, words, sizeof value);                                  \
+    return value;                                                                           \
   }
 __ANYWARP_SHUFFLE(shuffle, idx, 31)
 __ANYWARP_SHUFFLE(shuffle_up, up, 0)

@@ -22,9 +22,11 @@ template <class Self, int Dims> class coordinates {
   std::size_t values[Dims] = {};
 
   // Reals are left out, so that `i * 0.5f` converts a one-dimensional `i` instead.
-  template <class T> static constexpr bool is_whole = !std::is_class_v<T> && !std::is_floating_point_v<T> &&
-                                                      std::is_convertible_v<T, std::size_t>;
-  template <class T> static constexpr bool is_operand = is_whole<T> || (std::is_class_v<T> && std::is_convertible_v<T, Self>);
+  template <class T>
+  static constexpr bool is_operand =
+      !std::is_floating_point_v<T> &&
+      std::is_convertible_v<T, std::conditional_t<std::is_class_v<T>, Self, std::size_t>>;
+  template <class A, class B> static constexpr bool leads = std::is_base_of_v<Self, A> && is_operand<B>;
 
   template <class T> static constexpr Self spread(const T &operand) {
     if constexpr (std::is_class_v<T>) return operand;
@@ -47,23 +49,18 @@ public:
   constexpr std::size_t &operator[](int dimension) noexcept { return values[dimension]; }
   constexpr std::size_t operator[](int dimension) const noexcept { return values[dimension]; }
 
-#define __ANYWARP_BOTH_WAYS(Result, op, body)                                           \
-  template <class T, only_if<is_operand<T>> = 0>                                        \
-  friend constexpr Result operator op(const Self &left, const T &right) noexcept {      \
-    Self a = left, b = spread(right);                                                   \
-    body;                                                                               \
-  }                                                                                     \
-  template <class T, only_if<is_operand<T> && !std::is_base_of_v<Self, T>> = 0>         \
-  friend constexpr Result operator op(const T &left, const Self &right) noexcept {      \
-    return spread(left) op right;                                                       \
+#define __ANYWARP_BOTH_WAYS(Result, op, body)                                   \
+  template <class L, class R, only_if<leads<L, R> || leads<R, L>> = 0>          \
+  friend constexpr Result operator op(const L &left, const R &right) noexcept { \
+    Self a = spread(left), b = spread(right);                                   \
+    body;                                                                       \
   }
-#define __ANYWARP_BINARY(op) \
-  __ANYWARP_BOTH_WAYS(Self, op, for (int d = 0; d < Dims; ++d) a[d] = a[d] op b[d]; return a)
-#define __ANYWARP_ASSIGNING(op)                                                 \
-  __ANYWARP_BINARY(op)                                                          \
-  template <class T, only_if<is_operand<T>> = 0>                                \
-  friend constexpr Self &operator op##=(Self &left, const T &right) noexcept {  \
-    return left = left op right;                                                \
+#define __ANYWARP_BINARY(op) __ANYWARP_BOTH_WAYS(Self, op, for (int d = 0; d < Dims; ++d) a[d] = a[d] op b[d]; return a)
+#define __ANYWARP_ASSIGNING(op)                                                \
+  __ANYWARP_BINARY(op)                                                         \
+  template <class T, only_if<is_operand<T>> = 0>                               \
+  friend constexpr Self &operator op##=(Self &left, const T &right) noexcept { \
+    return left = left op right;                                               \
   }
   __ANYWARP_ASSIGNING(+) __ANYWARP_ASSIGNING(-) __ANYWARP_ASSIGNING(*) __ANYWARP_ASSIGNING(/) __ANYWARP_ASSIGNING(%)
   __ANYWARP_ASSIGNING(<<) __ANYWARP_ASSIGNING(>>) __ANYWARP_ASSIGNING(&) __ANYWARP_ASSIGNING(|) __ANYWARP_ASSIGNING(^)

@@ -47,11 +47,11 @@ template <int Dims = 1> class h_item {
 public:
   static constexpr int dimensions = Dims;
 
-#define __ANYWARP_VIEW(name, member)                                                                        \
-  constexpr item<Dims, false> get_##name() const noexcept { return member; }                                \
-  constexpr id<Dims> get_##name##_id() const noexcept { return member.get_id(); }                           \
-  constexpr std::size_t get_##name##_id(int dimension) const noexcept { return member.get_id(dimension); }  \
-  constexpr range<Dims> get_##name##_range() const noexcept { return member.get_range(); }                  \
+#define __ANYWARP_VIEW(name, member)                                                                       \
+  constexpr item<Dims, false> get_##name() const noexcept { return member; }                               \
+  constexpr id<Dims> get_##name##_id() const noexcept { return member.get_id(); }                          \
+  constexpr std::size_t get_##name##_id(int dimension) const noexcept { return member.get_id(dimension); } \
+  constexpr range<Dims> get_##name##_range() const noexcept { return member.get_range(); }                 \
   constexpr std::size_t get_##name##_range(int dimension) const noexcept { return member.get_range(dimension); }
   __ANYWARP_VIEW(global, global)
   __ANYWARP_VIEW(local, logical)

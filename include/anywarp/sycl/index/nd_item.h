@@ -26,8 +26,10 @@ public:
     return detail::widen_id(detail::id_word(get_group_range(dimension)) * detail::id_word(get_local_range(dimension)));
   }
 
-#define __ANYWARP_ALL_DIMENSIONS(Index, name) \
-  Index<Dims> name() const noexcept { return detail::index_of<Index<Dims>>([this](int d) { return name(d); }); }
+#define __ANYWARP_ALL_DIMENSIONS(Index, name)                                \
+  Index<Dims> name() const noexcept {                                        \
+    return detail::index_of<Index<Dims>>([this](int d) { return name(d); }); \
+  }
   __ANYWARP_ALL_DIMENSIONS(id, get_local_id)
   __ANYWARP_ALL_DIMENSIONS(id, get_global_id)
   __ANYWARP_ALL_DIMENSIONS(range, get_local_range)
@@ -67,7 +69,8 @@ struct detail::items {
   }
 
   template <int Dims>
-  static group<Dims> make_hierarchical_group(const id<Dims> &place, const range<Dims> &groups, const range<Dims> &local) {
+  static group<Dims> make_hierarchical_group(const id<Dims> &place, const range<Dims> &groups,
+                                             const range<Dims> &local) {
     return {place, groups, local};
   }
 };

@@ -16,7 +16,8 @@ template <class A, class B> constexpr auto *meet() {
 template <class T, class = void> struct operand {
   using type = T;
 };
-template <class T> struct operand<T, std::enable_if_t<!is_shaped<T> && !is_number<T>, std::void_t<decltype(+std::declval<T>())>>> {
+template <class T>
+struct operand<T, std::enable_if_t<!is_shaped<T> && !is_number<T>, std::void_t<decltype(+std::declval<T>())>>> {
   using type = decltype(+std::declval<T>());
 };
 
@@ -44,18 +45,18 @@ template <class T> using scalar = widened<element_of<T>>;
 
 // `kind` is number, integer or real. `Result` may name R, the operands' common type, and the expression may name S, the
 // type of its variables x, y and z.
-#define __ANYWARP_SYCL_1(kind, Result, name, ...)                                \
-  template <class X, class R = sycl::detail::kind<X>> Result name(X a) {         \
-    using S = sycl::detail::scalar<R>;                                           \
-    return sycl::detail::map<Result>([](S x) { return __VA_ARGS__; }, a);        \
+#define __ANYWARP_SYCL_1(kind, Result, name, ...)                         \
+  template <class X, class R = sycl::detail::kind<X>> Result name(X a) {  \
+    using S = sycl::detail::scalar<R>;                                    \
+    return sycl::detail::map<Result>([](S x) { return __VA_ARGS__; }, a); \
   }
 #define __ANYWARP_SYCL_2(kind, Result, name, ...)                                         \
   template <class X, class Y, class R = sycl::detail::kind<X, Y>> Result name(X a, Y b) { \
     using S = sycl::detail::scalar<R>;                                                    \
     return sycl::detail::map<Result>([](S x, S y) { return __VA_ARGS__; }, a, b);         \
   }
-#define __ANYWARP_SYCL_3(kind, Result, name, ...)                                                         \
+#define __ANYWARP_SYCL_3(kind, Result, name, ...)                                                          \
   template <class X, class Y, class Z, class R = sycl::detail::kind<X, Y, Z>> Result name(X a, Y b, Z c) { \
-    using S = sycl::detail::scalar<R>;                                                                    \
-    return sycl::detail::map<Result>([](S x, S y, S z) { return __VA_ARGS__; }, a, b, c);                 \
+    using S = sycl::detail::scalar<R>;                                                                     \
+    return sycl::detail::map<Result>([](S x, S y, S z) { return __VA_ARGS__; }, a, b, c);                  \
   }

@@ -7,7 +7,8 @@ template <class X, class Y, class R = detail::real<X, Y>> detail::element_of<R> 
   using S = detail::scalar<R>;
   S sum = S(detail::element_at(a, 0)) * S(detail::element_at(b, 0));
 #pragma unroll
-  for (std::size_t i = 1; i < detail::shape<R>::size; ++i) sum += S(detail::element_at(a, i)) * S(detail::element_at(b, i));
+  for (std::size_t i = 1; i < detail::shape<R>::size; ++i)
+    sum += S(detail::element_at(a, i)) * S(detail::element_at(b, i));
   return sum;
 }
 
@@ -20,7 +21,9 @@ R cross(X a, Y b) {
   return product;
 }
 
-template <class X, class R = detail::real<X>> detail::element_of<R> fast_length(X p) { return sycl::sqrt(sycl::dot(p, p)); }
+template <class X, class R = detail::real<X>> detail::element_of<R> fast_length(X p) {
+  return sycl::sqrt(sycl::dot(p, p));
+}
 template <class X, class R = detail::real<X>> R fast_normalize(X p) {
   auto squares = sycl::dot(p, p);
   return squares == 0 ? R(p) : R(p * sycl::rsqrt(squares));

@@ -28,7 +28,9 @@ template <class T> T add_sat(T x, T y) {
 }
 template <class T> T sub_sat(T x, T y) {
   T difference = T(bits_of<T>(x) - bits_of<T>(y));
-  return (difference > x) == (y < 0) ? difference : y < 0 ? std::numeric_limits<T>::max() : std::numeric_limits<T>::min();
+  return (difference > x) == (y < 0) ? difference
+         : y < 0                     ? std::numeric_limits<T>::max()
+                                     : std::numeric_limits<T>::min();
 }
 
 template <class T> T rotate(bits_of<T> x, unsigned by) { return T(x << by % width<T> | x >> -by % width<T>); }
@@ -61,8 +63,8 @@ template <class X, class Y, class High = detail::integer<X>, class = detail::int
   using S = detail::element_of<High>;
   using Wide = detail::signed_of_size<2 * sizeof(S)>;
   using Result = detail::with_element<High, std::conditional_t<std::is_signed_v<S>, Wide, std::make_unsigned_t<Wide>>>;
-  return detail::map<Result>([](S x, detail::bits_of<S> y) { return detail::bits_of<Wide>(x) << detail::math::width<S> | y; },
-                             high, low);
+  return detail::map<Result>(
+      [](S x, detail::bits_of<S> y) { return detail::bits_of<Wide>(x) << detail::math::width<S> | y; }, high, low);
 }
 
 } // namespace sycl

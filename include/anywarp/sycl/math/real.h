@@ -6,7 +6,7 @@ namespace detail::math {
 
 // The functions that <cmath> lacks. Kernels get those of CUDA's library.
 #ifdef __SYCL_DEVICE_ONLY__
-#define __ANYWARP_EXTRA(name, on_host)        \
+#define __ANYWARP_EXTRA(name, on_host)          \
   float name(float) __asm__("__nv_" #name "f"); \
   double name(double) __asm__("__nv_" #name);
 #define __ANYWARP_FAST(name, on_host) float fast_##name(float) __asm__("__nv_fast_" #name "f");
@@ -27,9 +27,10 @@ __ANYWARP_EXTRA(rsqrt, 1 / std::sqrt(x))
 __ANYWARP_EXTRA(exp10, std::pow(T(10), x))
 __ANYWARP_EXTRA(sinpi, __anywarp::host_math::sinpi(x))
 __ANYWARP_EXTRA(cospi, __anywarp::host_math::cospi(x))
-__ANYWARP_FAST(sin, std::sin) __ANYWARP_FAST(cos, std::cos) __ANYWARP_FAST(tan, std::tan) __ANYWARP_FAST(tanh, std::tanh)
+__ANYWARP_FAST(sin, std::sin) __ANYWARP_FAST(cos, std::cos) __ANYWARP_FAST(tan, std::tan)
 __ANYWARP_FAST(exp, std::exp) __ANYWARP_FAST(exp2, std::exp2) __ANYWARP_FAST(exp10, exp10)
 __ANYWARP_FAST(log, std::log) __ANYWARP_FAST(log2, std::log2) __ANYWARP_FAST(log10, std::log10)
+__ANYWARP_FAST(tanh, std::tanh)
 #undef __ANYWARP_FAST
 #undef __ANYWARP_EXTRA
 
@@ -50,7 +51,9 @@ template <class T> T rootn(T x, int n) {
   return n % 2 ? std::copysign(root, x) : root;
 }
 
-template <class Real> Real next_after(Real x, Real y) { return x != x || y != y ? x + y : x == y ? y : neighbour(x, y > x); }
+template <class Real> Real next_after(Real x, Real y) {
+  return x != x || y != y ? x + y : x == y ? y : neighbour(x, y > x);
+}
 
 template <class T> T clamp(T x, T low, T high) {
   if constexpr (is_real<T>) return std::fmin(std::fmax(x, low), high);
@@ -108,9 +111,9 @@ __ANYWARP_SYCL_2(number, R, min, y < x ? y : x)
 __ANYWARP_SYCL_2(number, R, max, x < y ? y : x)
 __ANYWARP_SYCL_3(number, R, clamp, detail::math::clamp(x, y, z))
 
-#define __ANYWARP_WITH_INT(name, function)                                                    \
+#define __ANYWARP_WITH_INT(name, function)                                                             \
   template <class X, class Y, class R = detail::real<X>, class = detail::number<Y>> R name(X a, Y b) { \
-    return detail::map<R>([](detail::scalar<R> x, int n) { return function(x, n); }, a, b);   \
+    return detail::map<R>([](detail::scalar<R> x, int n) { return function(x, n); }, a, b);            \
   }
 __ANYWARP_WITH_INT(ldexp, std::ldexp)
 __ANYWARP_WITH_INT(pown, detail::math::pown)
@@ -135,7 +138,9 @@ template <class X, class Pointer, class R = detail::real<X>> R modf(X x, Pointer
 template <class X, class Pointer, class R = detail::real<X>> R fract(X x, Pointer whole) {
   using S = detail::scalar<R>;
   S limit = detail::neighbour(detail::element_of<R>(1), false);
-  auto fraction = [=](S x) { return x == 0 || x != x ? x : std::isinf(x) ? std::copysign(S(0), x) : std::fmin(x - std::floor(x), limit); };
+  auto fraction = [=](S x) {
+    return x == 0 || x != x ? x : std::isinf(x) ? std::copysign(S(0), x) : std::fmin(x - std::floor(x), limit);
+  };
   R result = detail::map<R>(fraction, x);
   return *whole = sycl::floor(x), result;
 }
@@ -166,8 +171,7 @@ template <class X, class Pointer, class R = detail::real<X>> R lgamma_r(X x, Poi
 
 // The standard has these for float alone. A double keeps its precision.
 namespace native {
-#define __ANYWARP_FAST(name) \
-  __ANYWARP_1(name, sizeof(S) == 4 ? S(detail::math::fast_##name(x)) : sycl::name(x))
+#define __ANYWARP_FAST(name) __ANYWARP_1(name, sizeof(S) == 4 ? S(detail::math::fast_##name(x)) : sycl::name(x))
 __ANYWARP_FAST(sin) __ANYWARP_FAST(cos) __ANYWARP_FAST(tan) __ANYWARP_FAST(tanh) __ANYWARP_FAST(exp)
 __ANYWARP_FAST(exp2) __ANYWARP_FAST(exp10) __ANYWARP_FAST(log) __ANYWARP_FAST(log2) __ANYWARP_FAST(log10)
 #undef __ANYWARP_FAST

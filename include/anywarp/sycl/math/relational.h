@@ -26,7 +26,9 @@ namespace detail {
 template <class T> inline constexpr bool is_vec = false;
 template <class T, int N> inline constexpr bool is_vec<vec<T, N>> = true;
 
-template <class T> constexpr bool top_bit(T x) { return std::is_same_v<T, bool> ? bool(x) : signed_of_size<sizeof(T)>(x) < 0; }
+template <class T> constexpr bool top_bit(T x) {
+  return std::is_same_v<T, bool> ? bool(x) : signed_of_size<sizeof(T)>(x) < 0;
+}
 
 template <class X> constexpr std::size_t count_top_bits(const X &x) {
   std::size_t count = top_bit(element_at(x, 0));
@@ -40,7 +42,9 @@ template <class X> using verdict = std::conditional_t<is_vec<integer<X>>, int, b
 } // namespace detail
 
 template <class X> detail::verdict<X> any(X x) { return detail::count_top_bits(x) > 0; }
-template <class X> detail::verdict<X> all(X x) { return detail::count_top_bits(x) == (detail::is_shaped<X> ? detail::shape<X>::size : 1); }
+template <class X> detail::verdict<X> all(X x) {
+  return detail::count_top_bits(x) == (detail::is_shaped<X> ? detail::shape<X>::size : 1);
+}
 
 template <class X, class Y, class Z, class R = detail::number<X, Y, Z>> R bitselect(X a, Y b, Z mask) {
   using S = detail::element_of<R>;
@@ -54,7 +58,9 @@ template <class X, class Y, class Z, class R = detail::number<X, Y, Z>> R bitsel
 // A vec of conditions chooses by its top bits.
 template <class X, class Y, class Z, class R = detail::number<X, Y>> R select(X if_false, Y if_true, Z conditions) {
   using S = detail::element_of<R>;
-  auto choose = [](S x, S y, auto z) { return (detail::is_vec<detail::owner_of<Z>> ? detail::top_bit(z) : bool(z)) ? y : x; };
+  auto choose = [](S x, S y, auto z) {
+    return (detail::is_vec<detail::owner_of<Z>> ? detail::top_bit(z) : bool(z)) ? y : x;
+  };
   return detail::map<R>(choose, if_false, if_true, conditions);
 }
 

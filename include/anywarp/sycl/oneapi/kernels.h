@@ -33,7 +33,8 @@ namespace ext::oneapi {
 using sycl::bit_and, sycl::bit_or, sycl::bit_xor, sycl::maximum, sycl::minimum, sycl::multiplies, sycl::plus;
 using sycl::atomic_fence, sycl::atomic_ref, sycl::memory_order, sycl::memory_scope, sycl::sub_group;
 
-template <class T, class = void> local_ptr<T> group_local_memory_for_overwrite(sycl::detail::local_memory_site<T> site) {
+template <class T, class = void>
+local_ptr<T> group_local_memory_for_overwrite(sycl::detail::local_memory_site<T> site) {
   return site.address;
 }
 
@@ -55,7 +56,8 @@ template <class A, class B> std::int32_t dot_acc(A a, B b, std::int32_t sum) {
   constexpr bool a_has_sign = std::is_signed_v<sycl::detail::element_of<A>>;
   constexpr bool b_has_sign = std::is_signed_v<sycl::detail::element_of<B>>;
 #ifdef __SYCL_DEVICE_ONLY__
-#define __ANYWARP_DOT(types) __asm__("dp4a." types " %0, %1, %2, %0;" : "+r"(sum) : "r"(bit_cast<int>(a)), "r"(bit_cast<int>(b)))
+#define __ANYWARP_DOT(types) \
+  __asm__("dp4a." types " %0, %1, %2, %0;" : "+r"(sum) : "r"(bit_cast<int>(a)), "r"(bit_cast<int>(b)))
   if constexpr (a_has_sign && b_has_sign) __ANYWARP_DOT("s32.s32");
   else if constexpr (a_has_sign) __ANYWARP_DOT("s32.u32");
   else if constexpr (b_has_sign) __ANYWARP_DOT("u32.s32");

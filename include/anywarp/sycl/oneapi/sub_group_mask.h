@@ -46,18 +46,22 @@ public:
 
   template <class T> void insert_bits(const T &value, id<1> at = 0) {
     using Element = sycl::detail::element_of<T>;
-    for (std::size_t i = 0, shift = at; i < sizeof(T) / sizeof(Element) && shift < lanes; ++i, shift += width<Element>) {
+    for (std::size_t i = 0, shift = at; i < sizeof(T) / sizeof(Element) && shift < lanes;
+         ++i, shift += width<Element>) {
       std::uint64_t field = sycl::detail::bits_of<Element>(-1);
       *this = with((bits & ~(field << shift)) | (sycl::detail::element_at(value, i) & field) << shift);
     }
   }
   template <class T> void extract_bits(T &value, id<1> at = 0) const {
     std::size_t shift = at - width<sycl::detail::element_of<T>>;
-    value = sycl::detail::map<T>([&] { return (shift += width<sycl::detail::element_of<T>>) < lanes ? bits >> shift : 0; });
+    value =
+        sycl::detail::map<T>([&] { return (shift += width<sycl::detail::element_of<T>>) < lanes ? bits >> shift : 0; });
   }
 
   void set() { *this = with(~0ull); }
-  void set(id<1> lane, bool value = true) { *this = with((bits & ~(1ull << lane[0])) | std::uint64_t(value) << lane[0]); }
+  void set(id<1> lane, bool value = true) {
+    *this = with((bits & ~(1ull << lane[0])) | std::uint64_t(value) << lane[0]);
+  }
   void reset() { bits = 0; }
   void reset(id<1> lane) { set(lane, false); }
   void reset_low() { reset(find_low()); }
@@ -66,7 +70,7 @@ public:
   void flip(id<1> lane) { set(lane, !test(lane)); }
 
   sub_group_mask operator~() const { return with(~bits); }
-#define __ANYWARP_OPERATOR(op, Operand, operand)                                                 \
+#define __ANYWARP_OPERATOR(op, Operand, operand)                                                            \
   sub_group_mask operator op(const Operand &other) const { return with(std::uint64_t(bits) op (operand)); } \
   sub_group_mask &operator op##=(const Operand &other) { return *this = *this op other; }
   __ANYWARP_OPERATOR(&, sub_group_mask, other.bits)

@@ -88,14 +88,14 @@ using common_shape = std::enable_if_t<leads<A, B> || leads<B, A>, owner_of<std::
 template <class Shaped> inline constexpr bool has_bits = !is_real<element_of<Shaped>>;
 template <class Shaped> inline constexpr bool has_numbers = is_number<element_of<Shaped>>;
 
-#define __ANYWARP_ARITHMETIC(op, allowed)                                                                     \
-  template <class A, class B, class R = common_shape<A, B>, only_if<allowed<R>> = 0>                          \
-  constexpr R operator op(const A &a, const B &b) {                                                           \
-    return detail::map<R>([](element_of<R> x, element_of<R> y) { return x op y; }, a, b);                     \
-  }                                                                                                           \
-  template <class A, class B, class Left = std::decay_t<A>, only_if<leads<Left, B> && allowed<Left>> = 0>     \
-  constexpr auto operator op##=(A &&a, const B &b) -> decltype(a = owner_of<Left>()) {                        \
-    return a = a op b;                                                                                        \
+#define __ANYWARP_ARITHMETIC(op, allowed)                                                                 \
+  template <class A, class B, class R = common_shape<A, B>, only_if<allowed<R>> = 0>                      \
+  constexpr R operator op(const A &a, const B &b) {                                                       \
+    return detail::map<R>([](element_of<R> x, element_of<R> y) { return x op y; }, a, b);                 \
+  }                                                                                                       \
+  template <class A, class B, class Left = std::decay_t<A>, only_if<leads<Left, B> && allowed<Left>> = 0> \
+  constexpr auto operator op##=(A &&a, const B &b) -> decltype(a = owner_of<Left>()) {                    \
+    return a = a op b;                                                                                    \
   }
 __ANYWARP_ARITHMETIC(+, has_numbers) __ANYWARP_ARITHMETIC(-, has_numbers)
 __ANYWARP_ARITHMETIC(*, has_numbers) __ANYWARP_ARITHMETIC(/, has_numbers)
@@ -103,9 +103,11 @@ __ANYWARP_ARITHMETIC(%, has_bits) __ANYWARP_ARITHMETIC(<<, has_bits) __ANYWARP_A
 __ANYWARP_ARITHMETIC(&, has_bits) __ANYWARP_ARITHMETIC(|, has_bits) __ANYWARP_ARITHMETIC(^, has_bits)
 #undef __ANYWARP_ARITHMETIC
 
-#define __ANYWARP_TEST(op)                                                                                      \
-  template <class A, class B, class R = common_shape<A, B>> constexpr truth_of<R> operator op(const A &a, const B &b) { \
-    return detail::map<truth_of<R>>([](element_of<R> x, element_of<R> y) { return truth<truth_of<R>>(x op y); }, a, b); \
+#define __ANYWARP_TEST(op)                                                                                          \
+  template <class A, class B, class R = common_shape<A, B>>                                                         \
+  constexpr truth_of<R> operator op(const A &a, const B &b) {                                                       \
+    return detail::map<truth_of<R>>([](element_of<R> x, element_of<R> y) { return truth<truth_of<R>>(x op y); }, a, \
+                                    b);                                                                             \
   }
 __ANYWARP_TEST(==) __ANYWARP_TEST(!=) __ANYWARP_TEST(<) __ANYWARP_TEST(>) __ANYWARP_TEST(<=) __ANYWARP_TEST(>=)
 __ANYWARP_TEST(&&) __ANYWARP_TEST(||)
@@ -118,15 +120,17 @@ template <class A, only_if<is_shaped<A>> = 0> constexpr owner_of<A> operator-(co
 template <class A, only_if<is_shaped<A> && has_bits<A>> = 0> constexpr owner_of<A> operator~(const A &a) {
   return detail::map<owner_of<A>>([](auto x) { return ~x; }, a);
 }
-template <class A, only_if<is_shaped<A>> = 0> constexpr truth_of<A> operator!(const A &a) { return a == element_of<A>(); }
+template <class A, only_if<is_shaped<A>> = 0> constexpr truth_of<A> operator!(const A &a) {
+  return a == element_of<A>();
+}
 
-#define __ANYWARP_STEP(op, assignment)                                                                        \
-  template <class A, only_if<is_shaped<std::decay_t<A>>> = 0> constexpr decltype(auto) operator op(A &&a) {   \
-    return a assignment 1;                                                                                    \
-  }                                                                                                           \
-  template <class A, only_if<is_shaped<std::decay_t<A>>> = 0> constexpr auto operator op(A &&a, int) {        \
-    owner_of<std::decay_t<A>> before = a;                                                                     \
-    return op a, before;                                                                                      \
+#define __ANYWARP_STEP(op, assignment)                                                                      \
+  template <class A, only_if<is_shaped<std::decay_t<A>>> = 0> constexpr decltype(auto) operator op(A &&a) { \
+    return a assignment 1;                                                                                  \
+  }                                                                                                         \
+  template <class A, only_if<is_shaped<std::decay_t<A>>> = 0> constexpr auto operator op(A &&a, int) {      \
+    owner_of<std::decay_t<A>> before = a;                                                                   \
+    return op a, before;                                                                                    \
   }
 __ANYWARP_STEP(++, +=)
 __ANYWARP_STEP(--, -=)

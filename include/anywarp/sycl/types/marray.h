@@ -26,7 +26,9 @@ public:
   static constexpr std::size_t size() noexcept { return N; }
   constexpr operator detail::sole_element<T, N>() const { return {elements[0]}; }
   template <class Index> constexpr T &operator[](const Index &index) { return elements[std::size_t(index)]; }
-  template <class Index> constexpr const T &operator[](const Index &index) const { return elements[std::size_t(index)]; }
+  template <class Index> constexpr const T &operator[](const Index &index) const {
+    return elements[std::size_t(index)];
+  }
   constexpr iterator begin() { return elements; }
   constexpr const_iterator begin() const { return elements; }
   constexpr iterator end() { return elements + N; }
@@ -36,7 +38,7 @@ public:
 #define __ANYWARP_SIZED(name, type, count) \
   using name##count = vec<type, count>;    \
   using m##name##count = marray<type, count>;
-#define __ANYWARP_NAMES(name, type)                                                           \
+#define __ANYWARP_NAMES(name, type)                                                            \
   __ANYWARP_SIZED(name, type, 2) __ANYWARP_SIZED(name, type, 3) __ANYWARP_SIZED(name, type, 4) \
   __ANYWARP_SIZED(name, type, 8) __ANYWARP_SIZED(name, type, 16)
 __ANYWARP_NAMES(bool, bool)

@@ -90,7 +90,7 @@ public:
   }
 
   // Two of them compare as pointers, which have no order with nullptr.
-#define __ANYWARP_ORDER(op)                                                                          \
+#define __ANYWARP_ORDER(op)                                                                         \
   friend bool operator op(const multi_ptr &a, std::nullptr_t) { return a.address op (T *)nullptr; } \
   friend bool operator op(std::nullptr_t, const multi_ptr &b) { return (T *)nullptr op b.address; }
   __ANYWARP_ORDER(<) __ANYWARP_ORDER(>) __ANYWARP_ORDER(<=) __ANYWARP_ORDER(>=)
@@ -99,13 +99,14 @@ public:
 
 template <class T, int Dims, access_mode Mode, target Target, access::placeholder IsPlaceholder>
 multi_ptr(accessor<T, Dims, Mode, Target, IsPlaceholder>)
-    -> multi_ptr<std::conditional_t<Mode == access_mode::read, const T, T>, detail::space_of(Target), access::decorated::no>;
+    -> multi_ptr<std::conditional_t<Mode == access_mode::read, const T, T>, detail::space_of(Target),
+                 access::decorated::no>;
 template <class T, int Dims> multi_ptr(local_accessor<T, Dims>) -> multi_ptr<T, addrspace_local, access::decorated::no>;
 
-#define __ANYWARP_POINTERS(space)                                                                                    \
-  template <class T, access::decorated Decorated = access::decorated::legacy>                                        \
-  using space##_ptr = multi_ptr<T, addrspace::space##_space, Decorated>;                                             \
-  template <class T> using raw_##space##_ptr = space##_ptr<T, access::decorated::no>;                                \
+#define __ANYWARP_POINTERS(space)                                                     \
+  template <class T, access::decorated Decorated = access::decorated::legacy>         \
+  using space##_ptr = multi_ptr<T, addrspace::space##_space, Decorated>;              \
+  template <class T> using raw_##space##_ptr = space##_ptr<T, access::decorated::no>; \
   template <class T> using decorated_##space##_ptr = space##_ptr<T, access::decorated::yes>;
 __ANYWARP_POINTERS(global)
 __ANYWARP_POINTERS(local)

@@ -60,15 +60,15 @@ public:
   constexpr operator float() const { return Format::widen(stored); }
 
   // The cast drops the excess precision that a target without half arithmetic computes in.
-#define __ANYWARP_BOTH_WAYS(Result, op)                                                       \
-  template <class T, only_if<is_operand<T>> = 0> friend constexpr Result operator op(small_float a, T b) { \
-    return Result(operand<T>(a) op operand<T>(b));                                            \
-  }                                                                                           \
+#define __ANYWARP_BOTH_WAYS(Result, op)                                                                              \
+  template <class T, only_if<is_operand<T>> = 0> friend constexpr Result operator op(small_float a, T b) {           \
+    return Result(operand<T>(a) op operand<T>(b));                                                                   \
+  }                                                                                                                  \
   template <class T, only_if<std::is_arithmetic_v<T>> = 0> friend constexpr Result operator op(T a, small_float b) { \
-    return Result(operand<T>(a) op operand<T>(b));                                            \
+    return Result(operand<T>(a) op operand<T>(b));                                                                   \
   }
-#define __ANYWARP_ARITHMETIC(op)                                                                  \
-  __ANYWARP_BOTH_WAYS(result<T>, op)                                                              \
+#define __ANYWARP_ARITHMETIC(op)     \
+  __ANYWARP_BOTH_WAYS(result<T>, op) \
   constexpr small_float &operator op##=(small_float other) { return *this = *this op other; }
   __ANYWARP_ARITHMETIC(+) __ANYWARP_ARITHMETIC(-) __ANYWARP_ARITHMETIC(*) __ANYWARP_ARITHMETIC(/)
   __ANYWARP_BOTH_WAYS(bool, ==) __ANYWARP_BOTH_WAYS(bool, !=)
@@ -101,7 +101,8 @@ template <class T> inline constexpr bool is_number = std::is_arithmetic_v<T> || 
 
 template <std::size_t Bytes>
 using signed_of_size = std::conditional_t<
-    Bytes == 1, std::int8_t, std::conditional_t<Bytes == 2, std::int16_t, std::conditional_t<Bytes == 4, std::int32_t, std::int64_t>>>;
+    Bytes == 1, std::int8_t,
+    std::conditional_t<Bytes == 2, std::int16_t, std::conditional_t<Bytes == 4, std::int32_t, std::int64_t>>>;
 template <class T> using bits_of = std::make_unsigned_t<signed_of_size<sizeof(T)>>;
 
 } // namespace detail

@@ -5,7 +5,9 @@ namespace sycl {
 
 using byte = std::uint8_t;
 
-template <class To, class From> constexpr To bit_cast(const From &from) noexcept { return __builtin_bit_cast(To, from); }
+template <class To, class From> constexpr To bit_cast(const From &from) noexcept {
+  return __builtin_bit_cast(To, from);
+}
 
 inline constexpr std::size_t dynamic_extent = std::size_t(-1);
 
@@ -54,7 +56,8 @@ public:
   template <size_type Length> constexpr span<T, Length> first() const { return first(Length); }
   template <size_type Length> constexpr span<T, Length> last() const { return last(Length); }
   template <size_type Offset, size_type Length = dynamic_extent> constexpr auto subspan() const {
-    return span<T, Length == dynamic_extent && Extent != dynamic_extent ? Extent - Offset : Length>(subspan(Offset, Length));
+    constexpr bool takes_known_rest = Length == dynamic_extent && Extent != dynamic_extent;
+    return span<T, takes_known_rest ? Extent - Offset : Length>(subspan(Offset, Length));
   }
 };
 template <class T, std::size_t N> span(T (&)[N]) -> span<T, N>;

@@ -35,11 +35,12 @@ public:
   static constexpr std::size_t get_size() { return byte_size(); }
   constexpr operator sole_element<T, N>() const { return {self()[0]}; }
 
-#define __ANYWARP_ACCESS(name, result)                             \
-  constexpr decltype(auto) name() { return result; }               \
+#define __ANYWARP_ACCESS(name, result)               \
+  constexpr decltype(auto) name() { return result; } \
   constexpr decltype(auto) name() const { return result; }
 #define __ANYWARP_ELEMENT(name) __ANYWARP_ACCESS(name, self().template at<elem::name>())
-#define __ANYWARP_ELEMENTS(a, b, c, d) __ANYWARP_ELEMENT(a) __ANYWARP_ELEMENT(b) __ANYWARP_ELEMENT(c) __ANYWARP_ELEMENT(d)
+#define __ANYWARP_ELEMENTS(a, b, c, d) \
+  __ANYWARP_ELEMENT(a) __ANYWARP_ELEMENT(b) __ANYWARP_ELEMENT(c) __ANYWARP_ELEMENT(d)
 #define __ANYWARP_HALF(name, first, step) \
   __ANYWARP_ACCESS(name, (half_of<first, step>(self(), std::make_integer_sequence<int, padded(N) / 2>())))
   __ANYWARP_ELEMENTS(x, y, z, w) __ANYWARP_ELEMENTS(r, g, b, a)
