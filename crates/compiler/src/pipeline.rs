@@ -9,7 +9,7 @@ use anywarp_llvm::{Context, Linkage, Module, Value};
 
 use crate::front::normalise;
 use crate::targets::common::Request;
-use crate::targets::{amd, cpu, nvidia};
+use crate::targets::{amd, cpu, nvidia, opencl};
 
 /// The form in which a kernel's code is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -47,7 +47,7 @@ pub fn emit(image: &Image<'_>, job: &Job, form: Emit) -> Result<(Vec<u8>, Compil
         Target::CpuCheck => cpu::compile(module, &request, None, cpu::Style::CheckedFibers),
         Target::Amd { processor } => amd::compile(module, &request, processor),
         Target::Nvidia { architecture } => nvidia::compile(module, &request, *architecture),
-        Target::OpenCl(_) => bail!("this build cannot write OpenCL C"),
+        Target::OpenCl(features) => opencl::compile(module, &request, features),
     }
 }
 

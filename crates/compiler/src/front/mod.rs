@@ -1,7 +1,7 @@
 //! Build-time work: from clang's two modules to a host module with an embedded image.
 
 pub mod agreement;
-mod constants;
+pub mod constants;
 mod describe;
 pub mod device;
 pub mod host;

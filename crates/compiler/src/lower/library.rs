@@ -43,7 +43,7 @@ pub fn lower<'b>(code: Code<'b>, call: Value<'b>, callee: Function<'b>) -> Resul
 }
 
 /// Stops the kernel as an assertion at `place` would.
-fn fail<'b>(code: Code<'b>, place: Value<'b>, reason: &str) {
+pub fn fail<'b>(code: Code<'b>, place: Value<'b>, reason: &str) {
     let module = code.module();
     let text = |text: &str| code.of(*module.add_constant("", module.bytes(format!("{text}\0").as_bytes())));
     let (file, line) = place.source_line().map_or((String::new(), 0), |at| (at.file, at.line));

@@ -21,6 +21,7 @@ use anywarp_llvm::{Builder, Function, Module, Value};
 use crate::diagnostics::Diagnostics;
 use crate::expr::{Code, Expr};
 use crate::math;
+pub(crate) use library::fail;
 use scope::Scope;
 use snippet::Snippet;
 

@@ -5,3 +5,4 @@ pub mod common;
 pub mod cpu;
 pub mod gpu;
 pub mod nvidia;
+pub mod opencl;

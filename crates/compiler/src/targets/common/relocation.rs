@@ -40,6 +40,15 @@ pub struct Relocator<'a, 'm> {
 }
 
 impl<'m> Relocator<'_, 'm> {
+    /// For a constant that holds addresses that are known only at run time.
+    pub fn copy_to_stack(&mut self, global: Global<'m>) -> Value<'m> {
+        let copy = self.builder.local(global.value_type());
+        copy.set_alignment(copy.alignment().max(global.alignment()));
+        let value = self.build(global.initializer().expect("it is on the stack for its initial value"));
+        self.builder.store(value, copy);
+        copy
+    }
+
     pub fn build(&mut self, constant: Value<'m>) -> Value<'m> {
         if let Some(&value) = self.built.get(&constant) {
             return value;

@@ -45,12 +45,6 @@ fn address<'m>(relocator: &mut Relocator<'_, 'm>, global: Global<'m>, home: Home
             base.add_attribute(AttributePlace::Return, module.attribute("align", SCRATCH_ALIGN as u64));
             builder.offset_by(base, offset.into())
         }
-        Home::Stack => {
-            let copy = builder.local(global.value_type());
-            copy.set_alignment(copy.alignment().max(global.alignment()));
-            let value = relocator.build(global.initializer().expect("it is on the stack for its initial value"));
-            relocator.builder.store(value, copy);
-            copy
-        }
+        Home::Stack => relocator.copy_to_stack(global),
     }
 }

@@ -1,0 +1,55 @@
+// What generated kernels call. Each paragraph is one definition, and a kernel's source holds only those that it needs.
+
+#define GLOBAL_AT(address) ((global char *)(ulong)(address))
+
+#define GLOBAL_ADDRESS(pointer) ((ulong)(pointer))
+
+// The two highest bits of an address name its space, and the rest is an offset.
+#define IS_LOCAL(address) ((ulong)(address) >> 62 == 1)
+
+#define LOCAL_AT(address) (shared + (int)(address))
+
+#define LOCAL_ADDRESS(pointer) ((1UL << 62) + (1UL << 32) + ((pointer) - shared))
+
+#define IS_PRIVATE(address) ((ulong)(address) >> 62 == 2)
+
+#define PRIVATE_AT(address) (stack + (int)(address))
+
+#define PRIVATE_ADDRESS(pointer) ((2UL << 62) + (1UL << 32) + ((pointer) - stack))
+
+#define sync_block() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+#define fence() mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+#define total_fence() fence()
+
+static float half_to_float(ushort bits) {
+  return vload_half(0, (private half *)&bits);
+}
+
+static ushort float_to_half(float value) {
+  ushort bits;
+  vstore_half_rte(value, 0, (private half *)&bits);
+  return bits;
+}
+
+static ushort double_to_half(double value) {
+  ushort bits;
+  vstore_half_rte(value, 0, (private half *)&bits);
+  return bits;
+}
+
+static float bfloat_to_float(ushort bits) {
+  return as_float((uint)bits << 16);
+}
+
+static ushort float_to_bfloat(float value) {
+  uint bits = as_uint(value);
+  return value != value ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+#define sub_group_sync() sub_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+#define sub_group_vote(condition) sub_group_ballot(condition).x
+
+#define scale_by_power(value, exponent) ldexp(value, (int)(exponent))
