@@ -10,6 +10,8 @@ mod retarget;
 mod services;
 mod wave;
 
+use std::sync::Once;
+
 use anyhow::{Context, Result};
 use anywarp_image::{Compiled, Execution, amd_abi};
 use anywarp_llvm::{Builder, Function, Module, Output, TargetMachine, Type, Value};
@@ -36,8 +38,7 @@ const TIDY: &str = "function(mem2reg,lower-switch,early-cse<memssa>,instcombine<
 
 pub fn compile(mut module: Module<'_>, request: &Request<'_>, processor: &str) -> Result<(Vec<u8>, Compiled)> {
     let linker = (request.form == Emit::Object).then(|| Linker::start([])).transpose()?;
-    let (machine, wave) =
-        (TargetMachine::new(TRIPLE, processor, "", true)?, Wave { size: amd_abi::wave_size(processor) });
+    let (machine, wave) = (machine(processor)?, Wave { size: amd_abi::wave_size(processor) });
     let mut diagnostics = Diagnostics::default();
 
     module.strip_debug_info();
@@ -91,6 +92,15 @@ pub fn compile(mut module: Module<'_>, request: &Request<'_>, processor: &str) -
         None => module.to_string().into_bytes(),
     };
     Ok((code, Compiled { execution: Execution::CodeObject(amd_abi::Program { entries, needs }), remarks }))
+}
+
+fn machine(processor: &str) -> Result<TargetMachine> {
+    // With this pass, LLVM 22 drops the masks of a 24-bit product that feeds a 64-bit sum.
+    static OPTIONS: Once = Once::new();
+    OPTIONS.call_once(|| anywarp_llvm::set_options(&["-amdgpu-codegenprepare-mul24=0"]));
+    // Its new use of 16-bit registers loses the upper half of some values.
+    let features = if processor.starts_with("gfx1") { "-real-true16" } else { "" };
+    Ok(TargetMachine::new(TRIPLE, processor, features, true)?)
 }
 
 fn code_object(
