@@ -1,4 +1,4 @@
-//! The `anywarp` command. Called through a link named `nvcc`, `hipcc` or `clang++`, it is that compiler.
+//! The `anywarp` command. Called through a link named `nvcc`, `hipcc`, `icpx` or `clang++`, it is that compiler.
 
 mod binaries;
 mod build;
@@ -19,7 +19,7 @@ use crate::build::Reported;
 use crate::commands::{cache::CacheAction, check::Check, inspect::Inspect};
 use crate::options::Face;
 
-/// Builds CUDA and HIP programs into one binary that runs on CPUs and GPUs.
+/// Builds CUDA, HIP and SYCL programs into one binary that runs on CPUs and GPUs.
 #[derive(Parser)]
 #[command(name = "anywarp", version, after_help = VARIABLES)]
 enum Command {
@@ -78,6 +78,10 @@ fn dispatch() -> Result<ExitCode> {
         (Some("nvcc"), _) => commands::compile::run(Face::Nvcc, &text(&words)?, &called_as),
         (Some("hipcc"), _) => commands::compile::run(Face::Hipcc, &text(&words)?, &called_as),
         (Some("clang++" | "amdclang++"), _) => commands::compile::run(Face::HipClang, &text(&words)?, &called_as),
+        (Some("icpx" | "icx"), _) => commands::compile::run(Face::Icpx, &text(&words)?, &called_as),
+        (Some("dpcpp"), _) => {
+            commands::compile::run(Face::Icpx, &[vec!["-fsycl".into()], text(&words)?].concat(), &called_as)
+        }
         (_, Some("cc")) => commands::compile::run(Face::Nvcc, &text(&words[1..])?, Path::new("anywarp")),
         (_, Some("run")) => {
             let mut parts = words[1..].splitn(2, |word| word == "--");

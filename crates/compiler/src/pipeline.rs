@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::{Context as _, Result, bail};
-use anywarp_image::{Compiled, Image, Job, Target};
+use anywarp_image::{Compiled, Image, Job, Specialisation, Target};
 use anywarp_llvm::{Context, Linkage, Module, Value};
 
 use crate::front::normalise;
@@ -39,7 +39,9 @@ pub fn emit(image: &Image<'_>, job: &Job, form: Emit) -> Result<(Vec<u8>, Compil
     }
     normalise::fuse(&mut module);
     checkpoint(&mut module, "loaded")?;
-    let request = Request { manifest, kernel, specialisation: &job.specialisation, form };
+    let block = job.specialisation.block.or(kernel.features.required_block().filter(|_| !job.target.is_reference()));
+    let specialisation = &Specialisation { block, ..job.specialisation.clone() };
+    let request = Request { manifest, kernel, specialisation, form };
     match &job.target {
         _ if debuggable => cpu::compile(module, &request, None, cpu::Style::DebuggableFibers),
         Target::Cpu { processor } => cpu::compile(module, &request, processor.as_deref(), cpu::Style::Vectors),

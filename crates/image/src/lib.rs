@@ -12,6 +12,7 @@ mod manifest;
 pub mod opencl_abi;
 pub mod ptx_abi;
 pub mod services_abi;
+pub mod sycl;
 
 pub use container::{FORMAT_VERSION, Image, ImageError, ImageWriter};
 pub use job::{CacheKey, Compiled, Execution, Job, KnownArgument, Specialisation, Target};

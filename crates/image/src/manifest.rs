@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::sycl::Features;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     /// The source file, as the user named it.
@@ -50,6 +52,9 @@ pub struct Kernel {
     pub static_shared_bytes: u32,
     /// From `__launch_bounds__`.
     pub max_threads: Option<u32>,
+    /// SYCL's optional kernel features.
+    #[serde(default, skip_serializing_if = "Features::are_none")]
+    pub features: Features,
 }
 
 impl Kernel {

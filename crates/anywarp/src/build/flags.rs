@@ -1,4 +1,4 @@
-//! The flags of clang's passes over a CUDA or HIP file.
+//! The flags of clang's passes over a CUDA, HIP or SYCL file.
 
 use std::path::Path;
 
@@ -126,37 +126,14 @@ pub fn forced_includes(options: &Options) -> impl Iterator<Item = &Path> {
 }
 
 /// What shapes the parse, and so a precompiled header.
-pub fn parsing(
-    options: &Options,
-    architectures: Architectures,
-    language: Language,
-    uses_cccl: bool,
-    pass: Pass,
-) -> Result<Vec<String>> {
-    let [major, minor, build] = CUDA_VERSION;
-    let mut flags: Vec<String> = TOLERANT.iter().chain(&WITHOUT_SDK).chain(&LENIENT).map(|&flag| flag.into()).collect();
-    let (hip, device) = (language == Language::Hip, pass != Pass::Host);
-    let architecture = if let Pass::Nvidia(newer) = pass { newer } else { architectures.portable };
-    flags.extend([
-        if device { "--cuda-device-only" } else { "--cuda-host-only" }.into(),
-        format!("--cuda-gpu-arch={architecture}"),
-        // Thrust's names hold this list, so every pass must see the same.
-        "-U__CUDA_ARCH_LIST__".into(),
-        format!("-D__CUDA_ARCH_LIST__={architectures}"),
-        format!("-std={}", standard(options, uses_cccl)),
-        "-Xclang".into(),
-        format!("-target-sdk-version={major}.{minor}"),
-        format!("-D__CUDACC_VER_MAJOR__={major}"),
-        format!("-D__CUDACC_VER_MINOR__={minor}"),
-        format!("-D__CUDACC_VER_BUILD__={build}"),
-    ]);
-    let conditional: [(bool, &[&str]); 11] = [
-        (true, &["-D__ANYWARP__", "-D__CUDACC__", "-D__CUDACC_EXTENDED_LAMBDA__", "-D__CUDACC_RELAXED_CONSTEXPR__"]),
-        (hip, &["-D__ANYWARP_HIP__", "-D__HIPCC__"]),
-        (!hip, &["-D__ANYWARP_NVCC__"]),
-        (options.separable, &["-fgpu-rdc"]),
-        (options.device_debug, &["-D__CUDACC_DEBUG__"]),
-        (options.fast_math, &["-fgpu-approx-transcendentals", "-D__USE_FAST_MATH__"]),
+pub fn parsing(options: &Options, architectures: Architectures, language: Language, uses_cccl: bool, pass: Pass) -> Result<Vec<String>> {
+    let (sycl, device) = (language == Language::Sycl, pass != Pass::Host);
+    let mut flags: Vec<String> = TOLERANT.iter().chain(&LENIENT).map(|&flag| flag.into()).collect();
+    flags.extend(if sycl { for_sycl(options, pass) } else { for_cuda(options, architectures, language, pass) });
+    flags.push(format!("-std={}", standard(options, uses_cccl || sycl)));
+    flags.extend(those_that_apply(&[
+        (true, &["-D__ANYWARP__"]),
+        (options.fast_math, &["-D__USE_FAST_MATH__"]),
         (options.flush_denormals, &["-fgpu-flush-denormals-to-zero"]),
         // Kernels pun types freely, and get away with it under nvcc.
         (device, &["-O2", "-fno-strict-aliasing"]),
@@ -165,23 +142,68 @@ pub fn parsing(
         // From version 5 on, omp.h would need the pragmas to work.
         (device && options.has_host_flag("-fopenmp"), &["-D_OPENMP=201511", "-Wno-source-uses-openmp"]),
         (!device && optimises_by_default(options), &["-O3"]),
-    ];
-    flags.extend(
-        conditional.iter().filter(|(applies, _)| *applies).flat_map(|(_, flags)| *flags).map(|&flag| flag.into()),
-    );
-    flags.extend(for_clang(options).filter(|flag| !(device && has_prefix(flag, &HOST_ONLY))).cloned());
+    ]));
+    let is_for_host = |flag: &str| has_prefix(flag, &HOST_ONLY) || (sycl && has_prefix(flag, &["-m", "-fopenmp"]));
+    flags.extend(for_clang(options).filter(|flag| !(device && is_for_host(flag))).cloned());
     flags.extend(system_includes()?);
+    flags.extend(["-x".into(), if sycl { "c++" } else { "cuda" }.into()]);
     Ok(flags)
 }
 
-pub fn optimises_by_default(options: &Options) -> bool {
-    options.face == Face::Hipcc && !options.has_host_flag("-O")
+fn for_cuda(options: &Options, architectures: Architectures, language: Language, pass: Pass) -> Vec<String> {
+    let [major, minor, build] = CUDA_VERSION;
+    let architecture = if let Pass::Nvidia(newer) = pass { newer } else { architectures.portable };
+    let mut flags = vec![
+        if pass == Pass::Host { "--cuda-host-only" } else { "--cuda-device-only" }.into(),
+        format!("--cuda-gpu-arch={architecture}"),
+        // Thrust's names hold this list, so every pass must see the same.
+        "-U__CUDA_ARCH_LIST__".into(),
+        format!("-D__CUDA_ARCH_LIST__={architectures}"),
+        "-Xclang".into(),
+        format!("-target-sdk-version={major}.{minor}"),
+        format!("-D__CUDACC_VER_MAJOR__={major}"),
+        format!("-D__CUDACC_VER_MINOR__={minor}"),
+        format!("-D__CUDACC_VER_BUILD__={build}"),
+    ];
+    let hip = language == Language::Hip;
+    flags.extend(those_that_apply(&[
+        (true, &WITHOUT_SDK),
+        (true, &["-D__CUDACC__", "-D__CUDACC_EXTENDED_LAMBDA__", "-D__CUDACC_RELAXED_CONSTEXPR__"]),
+        (hip, &["-D__ANYWARP_HIP__", "-D__HIPCC__"]),
+        (!hip, &["-D__ANYWARP_NVCC__"]),
+        (options.separable, &["-fgpu-rdc"]),
+        (options.device_debug, &["-D__CUDACC_DEBUG__"]),
+        (options.fast_math, &["-fgpu-approx-transcendentals"]),
+    ]));
+    flags
 }
 
-/// Our headers need C++14, and CCCL needs C++17, though many projects that use it still ask for less.
-fn standard(options: &Options, uses_cccl: bool) -> &str {
+fn for_sycl(options: &Options, pass: Pass) -> Vec<String> {
+    let (device, processor) = (pass != Pass::Host, format!("sm_{}", options.architecture()));
+    those_that_apply(&[
+        (!options.wide_sycl_ids, &["-D__SYCL_ID_QUERIES_FIT_IN_INT__=1"]),
+        (!device, &["-Xclang", "-fsycl-is-host"]),
+        (device, &["-fsycl", "-fsycl-device-only", "--offload-targets=nvptx64-nvidia-cuda", "-nocudalib"]),
+        (device, &["--cuda-feature=+ptx87", "-Xclang", "-target-cpu", "-Xclang", &processor]),
+        // Code that sees these reaches for CUDA's functions, or for DPC++'s extensions for NVIDIA.
+        (device, &["-U__CUDA_ARCH__", "-U__NVPTX__"]),
+        // Math is then calls that we can name, and a complex product calls nothing.
+        (device, &["-ffp-contract=fast", "-fmath-errno", "-fcomplex-arithmetic=improved"]),
+    ])
+}
+
+fn those_that_apply(groups: &[(bool, &[&str])]) -> Vec<String> {
+    groups.iter().filter(|(applies, _)| *applies).flat_map(|(_, flags)| *flags).map(|&flag| flag.into()).collect()
+}
+
+pub fn optimises_by_default(options: &Options) -> bool {
+    matches!(options.face, Face::Hipcc | Face::Icpx) && !options.has_host_flag("-O")
+}
+
+/// Our headers need C++14, and CCCL and SYCL need C++17, though many projects that use them still ask for less.
+fn standard(options: &Options, needs_17: bool) -> &str {
     match options.standard.as_deref().and_then(|standard| Some((standard, standard.split_once("++")?.1))) {
-        Some((_, "98" | "03" | "0x" | "11" | "1y" | "14")) if !uses_cccl => "gnu++14",
+        Some((_, "98" | "03" | "0x" | "11" | "1y" | "14")) if !needs_17 => "gnu++14",
         Some((_, "98" | "03" | "0x" | "11" | "1y" | "14")) | None => "gnu++17",
         Some((standard, _)) => standard,
     }

@@ -13,7 +13,7 @@ use crate::rewrite::Rewrite;
 impl Build<'_> {
     /// With no `object`, only checks the file.
     pub(super) fn compile_host(&self, source: &Source, stem: &Path, object: Option<&Path>) -> Result<(Outcome, Read)> {
-        let clock = Rewrite::scan(&source.path, self.options)?.reads_clock;
+        let clock = Rewrite::scan(source, self.options)?.reads_clock;
         let dependencies = stem.with_added_extension("d");
         let mut compiler = self.host_command(source)?;
         compiler.args(colour_flag()).args(["-MD", "-MF"]).arg(&dependencies);

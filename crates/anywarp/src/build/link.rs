@@ -15,7 +15,7 @@ use crate::options::Input;
 use crate::vendor;
 
 /// Vendors' libraries whose place our runtime takes.
-pub const RUNTIME_ALIASES: [&str; 6] = ["cudart", "cudart_static", "cudadevrt", "culibos", "cuda", "amdhip64"];
+pub const RUNTIME_ALIASES: [&str; 7] = ["cudart", "cudart_static", "cudadevrt", "culibos", "cuda", "amdhip64", "sycl"];
 
 const READ_FILES: &str = "link.d";
 

@@ -124,7 +124,7 @@ impl<'a> Build<'a> {
     fn preprocess(&self, source: &Source) -> Result<()> {
         let output = self.options.output.as_deref().unwrap_or(Path::new("-"));
         match source.language {
-            Language::Cuda | Language::Hip => {
+            Language::Cuda | Language::Hip | Language::Sycl => {
                 Unit::new(self, source, self.scratch().join("source"))?.preprocess(output)?
             }
             _ => self.capture(self.host_command(source)?.args(["-E", "-o"]).arg(output))?,
@@ -165,7 +165,7 @@ impl<'a> Build<'a> {
         let object = if options.goal == Goal::Objects { product.clone() } else { stem.with_added_extension("o") };
         let wanted = (!matches!(options.goal, Goal::Dependencies | Goal::SyntaxOnly)).then_some(object.as_path());
         let (outcome, read) = match source.language {
-            Language::Cuda | Language::Hip => {
+            Language::Cuda | Language::Hip | Language::Sycl => {
                 let unit = Unit::new(self, source, stem.into())?;
                 if options.goal == Goal::Dependencies { unit.dependencies()? } else { unit.compile(wanted)? }
             }

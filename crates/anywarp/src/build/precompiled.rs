@@ -52,7 +52,7 @@ impl Build<'_> {
                     let mut clang = self.clang();
                     clang.args(flags).args(["-S", "-Xclang", "-emit-pch", "-fpch-instantiate-templates", "-MD", "-MF"]);
                     clang.arg(&dependencies).args(base.iter().flat_map(|base| [Path::new("-include-pch"), base]));
-                    clang.args(["-x", "cuda"]).arg(&source).arg("-o").arg(&header);
+                    clang.arg(&source).arg("-o").arg(&header);
                     // A full disk is no reason to fail the build.
                     let Ok(()) = fs::write(&source, text) else { break };
                     let outcome = self.capture(&mut clang)?;

@@ -1,4 +1,4 @@
-//! Compiles one CUDA or HIP file into an object with an embedded image.
+//! Compiles one CUDA, HIP or SYCL file into an object with an embedded image.
 
 use std::collections::BTreeSet;
 use std::path::{self, Path, PathBuf};
@@ -15,7 +15,7 @@ use super::flags::{self, Pass};
 use super::precompiled::{Precompiled, is_cached};
 use super::process::{Outcome, Waiting, colour_flag};
 use super::{Build, Read, depfile, jobs};
-use crate::options::Source;
+use crate::options::{Language, Source};
 use crate::rewrite::Rewrite;
 
 /// How bitcode starts. Code generation gets this at once, so that it fails if the rest never comes.
@@ -31,7 +31,7 @@ pub struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     pub fn new(build: &'a Build<'a>, source: &'a Source, stem: PathBuf) -> Result<Self> {
-        Ok(Self { build, source, stem, rewrite: Rewrite::scan(&source.path, build.options)? })
+        Ok(Self { build, source, stem, rewrite: Rewrite::scan(source, build.options)? })
     }
 
     /// With no `object`, stops after the checks.
@@ -52,6 +52,7 @@ impl<'a> Unit<'a> {
     /// The host pass comes first. Code that never asks about the architecture needs no NVIDIA-only image.
     fn passes(&self) -> Vec<Pass> {
         let nvidia = self.build.architectures.nvidia.filter(|it| it.is_specific || self.rewrite.asks_architecture);
+        let nvidia = nvidia.filter(|_| self.source.language != Language::Sycl);
         [Pass::Host, Pass::Device].into_iter().chain(nvidia.map(Pass::Nvidia)).collect()
     }
 
@@ -107,16 +108,25 @@ impl<'a> Unit<'a> {
         let options = self.build.options;
         let mut clang = self.build.clang();
         clang.args(self.flags(pass)?);
-        clang.arg("-include").arg(prelude()?).args(flags::forced_includes(options));
+        clang.arg("-include").arg(self.prelude()?).args(flags::forced_includes(options));
         if let Some(overlay) = self.rewrite.write_overlay(&self.file(pass.name()), false)? {
             clang.arg("-ivfsoverlay").arg(overlay);
         }
-        clang.args(["-x", "cuda"]).arg(&self.source.path);
+        clang.arg(&self.source.path);
         Ok(clang)
     }
 
     fn flags(&self, pass: Pass) -> Result<Vec<String>> {
         flags::parsing(self.build.options, self.build.architectures, self.source.language, self.rewrite.uses_cccl, pass)
+    }
+
+    /// What is included first, and precompiled once for all files.
+    fn prelude(&self) -> Result<PathBuf> {
+        Ok(Part::Headers.find()?.path.join(match self.source.language {
+            Language::Sycl if self.rewrite.may_start_with_sycl_header => "sycl/sycl.hpp",
+            Language::Sycl => "anywarp/sycl/prelude.h",
+            _ => "anywarp/prelude.h",
+        }))
     }
 
     fn file(&self, extension: &str) -> PathBuf {
@@ -130,7 +140,7 @@ impl<'a> Unit<'a> {
     /// Runs one of clang's passes, to unoptimised bitcode.
     fn parse(&self, pass: Pass) -> Result<(Outcome, BTreeSet<PathBuf>)> {
         let flags = self.flags(pass)?;
-        let layers = [&format!("#include \"{}\"\n", prelude()?.display()), self.rewrite.leading_includes.as_str()];
+        let layers = [&format!("#include \"{}\"\n", self.prelude()?.display()), self.rewrite.leading_includes.as_str()];
         let cached = env::var_os("ANYWARP_NO_HEADER_CACHE").is_none();
         let notice = (pass == Pass::Host).then(|| {
             Notice::if_slow(|| {
@@ -170,7 +180,7 @@ impl<'a> Unit<'a> {
         let mut clang = self.build.clang();
         match headers.last() {
             Some(header) => clang.arg("-include-pch").arg(header),
-            None => clang.arg("-include").arg(prelude()?),
+            None => clang.arg("-include").arg(self.prelude()?),
         };
         clang.args(flags).args(flags::forced_includes(options)).args(colour_flag()).args([
             "-c",
@@ -185,7 +195,7 @@ impl<'a> Unit<'a> {
         clang.arg(format!("-cuid={:?}", (path::absolute(&self.source.path)?, &options.host_flags, &options.output)));
         // The agreement check reads types from the debug information. What was not asked for is stripped later.
         clang.args(["-g", "-Xclang", "-debug-info-kind=standalone"]);
-        if pass == Pass::Host {
+        if pass == Pass::Host && self.source.language != Language::Sycl {
             // Without an image, clang would register no kernels.
             let placeholder = self.file("placeholder");
             fs::write(&placeholder, "image")?;
@@ -193,7 +203,7 @@ impl<'a> Unit<'a> {
         }
         let dependencies = self.pass_file(pass, "d");
         clang.args(["-MD", "-MF"]).arg(&dependencies).arg("-o").arg(self.pass_file(pass, "bc"));
-        let outcome = self.build.capture(clang.args(["-x", "cuda"]).arg(&self.source.path))?;
+        let outcome = self.build.capture(clang.arg(&self.source.path))?;
         let mut files = if outcome.failed { BTreeSet::new() } else { depfile::read(&dependencies)? };
         files.retain(|file| !is_cached(file) && !file.starts_with(self.build.scratch()));
         Ok((outcome, files))
@@ -210,6 +220,7 @@ impl<'a> Unit<'a> {
             ("--architecture-specific", nvidia.is_some_and(|it| it.is_specific)),
             ("--device-debug", options.device_debug),
             ("--separable", options.separable),
+            ("--sycl", self.source.language == Language::Sycl),
             ("--host-debug", options.host_debug()),
             ("--mismatch-is-warning", options.mismatch_is_warning),
         ];
@@ -226,8 +237,4 @@ impl<'a> Unit<'a> {
         generator.send(BITCODE_START);
         Ok(generator)
     }
-}
-
-fn prelude() -> Result<PathBuf> {
-    Ok(Part::Headers.find()?.path.join("anywarp/prelude.h"))
 }

@@ -1,4 +1,4 @@
-//! `anywarp cc`, `nvcc`, `hipcc` and `clang++`, with the answers that build systems probe those compilers for.
+//! `anywarp cc`, `nvcc`, `hipcc`, `icpx` and `clang++`, with the answers that build systems probe those compilers for.
 
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -16,10 +16,11 @@ Usage: anywarp cc [FLAGS] FILE... -o OUT
        anywarp run [FLAGS] FILE... [-- ARGS]
 
 .cu files are CUDA and .hip files are HIP. C and C++ files go to the host compiler.
-The flags are nvcc's and hipcc's; any other goes to the host compiler.
+The flags are nvcc's, hipcc's and DPC++'s; any other goes to the host compiler.
 
   -c, -dc, -dlink, -lib, -shared   Make objects, separable objects, a device link, or a library
   -I, -D, -L, -l, -O, -g, -std=    As for any C++ compiler
+  -fsycl                           Take C++ files as SYCL
   -Xcompiler, -Xlinker             Pass flags to the host compiler or the linker
   -arch=sm_NN                      What __CUDA_ARCH__ says: 75 below sm_80, otherwise 80
   -rdc=true                        Let device code call across files
@@ -35,7 +36,7 @@ const ARCHITECTURES: [u32; 12] = [75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120
 pub fn run(face: Face, words: &[String], called_as: &Path) -> Result<ExitCode> {
     let options = Options::parse(face, words)?;
     let disguised = called_as != Path::new("anywarp");
-    if options.verbose && disguised {
+    if options.verbose && disguised && face != Face::Icpx {
         eprint!("{}", verbose_banner(&options, &toolkit_root(called_as)?));
     }
     let default_name = match options.goal {
@@ -75,6 +76,7 @@ fn version(face: Face) -> String {
             "nvcc: NVIDIA (R) Cuda compiler driver is the interface that this program presents; it is {ours}\n\
              Cuda compilation tools, release {major}.{minor}, V{major}.{minor}.{build}\n"
         ),
+        Face::Icpx => format!("{ours}, a SYCL 2020 compiler, on clang version {}\n", anywarp_toolchain::LLVM_VERSION),
         Face::Hipcc | Face::HipClang => {
             format!("HIP version: {HIP_VERSION}\n{ours}, on clang version {}\n", anywarp_toolchain::LLVM_VERSION)
         }

@@ -47,9 +47,11 @@ fn tree() -> Result<Vec<(PathBuf, Node)>> {
     let (anywarp, cccl) = (std::env::current_exe()?, Part::Cccl.find()?.path);
     let mut tree: Vec<(PathBuf, Node)> = Vec::new();
     let mut add = |path: &str, node: Node| tree.push((path.into(), node));
-    for name in ["bin/anywarp", "bin/nvcc", "bin/hipcc", "bin/amdclang++", "llvm/bin/clang++"] {
-        add(name, Node::Link(anywarp.clone()));
+    for name in ["anywarp", "nvcc", "hipcc", "amdclang++", "icpx", "icx", "dpcpp"] {
+        add(&format!("bin/{name}"), Node::Link(anywarp.clone()));
     }
+    add("llvm/bin/clang++", Node::Link(anywarp));
+    add("lib64/cmake/IntelSYCL/IntelSYCLConfig.cmake", Node::Text(include_str!("intel-sycl-config.cmake").into()));
     add("bin/__nvcc_device_query", Node::Script(format!("printf {PORTABLE_ARCHITECTURE}")));
     add("bin/rocm_agent_enumerator", Node::Script(format!("echo {NOMINAL_AMD_ARCHITECTURE}")));
     add("bin/hipconfig", Node::Script(include_str!("hipconfig.sh").replace("@VERSION@", HIP_VERSION)));
@@ -66,7 +68,7 @@ fn tree() -> Result<Vec<(PathBuf, Node)>> {
     let open_mp = Part::OpenMp.find().map(|found| format!(" AS_NEEDED(\"{}\")", found.path.display()));
     let script = format!("INPUT(\"{}\"{})\n", Part::Runtime.find()?.path.display(), open_mp.unwrap_or_default());
     for name in RUNTIME_ALIASES {
-        let extension = if matches!(name, "cudart" | "cuda" | "amdhip64") { "so" } else { "a" };
+        let extension = if matches!(name, "cudart" | "cuda" | "amdhip64" | "sycl") { "so" } else { "a" };
         add(&format!("lib64/lib{name}.{extension}"), Node::Text(script.clone()));
     }
     for directory in [Part::Headers.find()?.path, cccl] {

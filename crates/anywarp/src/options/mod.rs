@@ -1,5 +1,6 @@
-//! What a compiler command line asks for. One parser serves `anywarp cc`, `nvcc`, `hipcc` and `clang++`.
+//! What a compiler command line asks for. One parser serves `anywarp cc`, `nvcc`, `hipcc`, `icpx` and `clang++`.
 
+mod dpcpp;
 mod nvcc;
 mod parse;
 mod response;
@@ -40,12 +41,15 @@ pub enum Face {
     Hipcc,
     /// ROCm's `clang++`, which CMake calls for HIP.
     HipClang,
+    /// DPC++'s driver.
+    Icpx,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Cuda,
     Hip,
+    Sycl,
     Cxx,
     /// C or assembly.
     C,
@@ -112,6 +116,10 @@ pub struct Options {
     pub native_architecture: bool,
     /// Targets whose finished code is embedded.
     pub finished_targets: Vec<String>,
+    /// C++ files are SYCL.
+    pub sycl: bool,
+    /// SYCL's ranges may hold more items than an `int` counts.
+    pub wide_sycl_ids: bool,
     pub separable: bool,
     pub device_debug: bool,
     pub fast_math: bool,

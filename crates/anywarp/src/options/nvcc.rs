@@ -100,7 +100,6 @@ pub fn switch(name: &str) -> Option<Switch> {
         | "--offload-device-only" => Switch::Refused(NO_MODULES),
         "-cuda" | "--cuda" => Switch::Refused("device code is never turned into C++ source; use -c"),
         "-S" => Switch::Refused("`anywarp inspect BINARY --emit asm` prints the code of kernels"),
-        "-fsycl" => Switch::Refused("SYCL is not supported yet"),
         "-m32" | "--m32" => Switch::Refused("only 64-bit programs are supported"),
         "-static" => Switch::Refused("the runtime is a shared library; link other libraries by their .a files"),
         _ if IGNORED_SWITCHES.split_whitespace().any(|ignored| ignored == name.trim_start_matches('-')) => {

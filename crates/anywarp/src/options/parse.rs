@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use anywarp_image::amd_abi;
 
 use super::nvcc::{self, Switch, Valued};
-use super::{Architecture, Face, Goal, Input, Language, Options, Source, response};
+use super::{Architecture, Face, Goal, Input, Language, Options, Source, dpcpp, response};
 
 /// Flags of gcc and clang whose value may be the next word.
 const HOST_FLAGS_WITH_VALUE: [&str; 18] = [
@@ -72,6 +72,9 @@ impl Parser {
     fn word(&mut self, word: String, rest: &mut Words) -> Result<()> {
         if !word.starts_with('-') {
             self.file(word.into());
+            return Ok(());
+        }
+        if dpcpp::take(&mut self.options, &word, rest)? {
             return Ok(());
         }
         if let Some(switch) = nvcc::switch(&word) {
@@ -280,6 +283,11 @@ impl Parser {
                 {
                     *input = Input::Source(Source { path: path.clone(), language });
                 }
+            }
+        }
+        for input in self.options.inputs.iter_mut().filter(|_| self.options.sycl) {
+            if let Input::Source(Source { language: language @ Language::Cxx, .. }) = input {
+                *language = Language::Sycl;
             }
         }
         self.options

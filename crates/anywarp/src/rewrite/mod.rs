@@ -4,6 +4,7 @@ mod includes;
 mod lexer;
 mod repairs;
 mod rules;
+mod sycl;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
@@ -13,7 +14,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use self::rules::Edit;
-use crate::options::Options;
+use crate::options::{Language, Options, Source};
 
 /// A source file and the project's headers that it may include.
 #[derive(Clone, Default)]
@@ -28,6 +29,8 @@ pub struct Rewrite {
     pub uses_cccl: bool,
     /// The code may differ from one GPU architecture to the next.
     pub asks_architecture: bool,
+    /// The code includes `sycl.hpp` somewhere, and would mean the same with that header first.
+    pub may_start_with_sycl_header: bool,
 }
 
 #[derive(Clone, Default)]
@@ -48,15 +51,17 @@ enum Reach {
 }
 
 const CCCL_DIRECTORIES: [&str; 4] = ["thrust", "cub", "cuda", "hipcub"];
+const SYCL_HEADERS: [&str; 3] = ["sycl/sycl.hpp", "CL/sycl.hpp", "sycl.hpp"];
 
 impl Rewrite {
-    pub fn scan(source: &Path, options: &Options) -> Result<Self> {
+    pub fn scan(Source { path: source, language }: &Source, options: &Options) -> Result<Self> {
         let mut rewrite = Self::default();
         let forced = options.forced_includes.iter().filter_map(|name| resolve(name, Some(Path::new("")), options));
         let mut pending: Vec<(PathBuf, Reach)> = forced.map(|path| (path, Reach::Library)).collect();
         pending.push((source.into(), Reach::Main));
         let mut seen = HashSet::new();
         let mut precompilable = options.forced_includes.is_empty();
+        let (mut includes_sycl, mut configures_libraries) = (false, false);
         while let Some((path, reach)) = pending.pop() {
             if !seen.insert(normalised(&path)?) {
                 continue;
@@ -72,13 +77,16 @@ impl Rewrite {
                 let reach = if include.angled || reach == Reach::Library { Reach::Library } else { Reach::Quoted };
                 match resolve(include.name, path.parent().filter(|_| !include.angled), options) {
                     Some(header) => pending.push((header, reach)),
+                    None if SYCL_HEADERS.iter().any(|it| include.name == Path::new(it)) => includes_sycl = true,
                     None => rewrite.uses_cccl |= CCCL_DIRECTORIES.iter().any(|it| include.name.starts_with(it)),
                 }
             }
             let mentions = |name: &str| tokens.iter().any(|token| token.is(name));
             rewrite.reads_clock |= ["__DATE__", "__TIME__", "__TIMESTAMP__"].into_iter().any(mentions);
             rewrite.asks_architecture |= rewrite.uses_cccl || tokens.iter().any(asks_architecture);
-            let mut edits = rules::nvcc_habits(&tokens);
+            configures_libraries |= sycl::configures_libraries(&tokens);
+            let mut edits =
+                if *language == Language::Sycl { sycl::attributes(&tokens) } else { rules::nvcc_habits(&tokens) };
             // A header that knows about clang is better served by its clang branch.
             if reach == Reach::Main || (reach == Reach::Quoted && !mentions("__clang__")) {
                 edits.extend(rules::compiler_macros(&tokens));
@@ -89,7 +97,9 @@ impl Rewrite {
                 rewrite.file(&path, &text)?.edits = edits;
             }
         }
-        if precompilable {
+        rewrite.may_start_with_sycl_header = includes_sycl && !configures_libraries;
+        // `sycl.hpp` holds the C++ library, so a layer on top of it would cost more than it saves.
+        if precompilable && !(*language == Language::Sycl && rewrite.may_start_with_sycl_header) {
             rewrite.take_leading_includes(source, options)?;
         }
         Ok(rewrite)

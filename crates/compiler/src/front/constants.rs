@@ -111,14 +111,30 @@ pub fn string_at(address: Value<'_>) -> Option<String> {
     Some(String::from_utf8_lossy(bytes.strip_suffix(&[0])?).into_owned())
 }
 
+/// What `__attribute__((annotate))` left on a function or a variable.
+pub struct Annotation<'m> {
+    pub subject: Value<'m>,
+    pub arguments: Vec<Value<'m>>,
+}
+
+pub fn annotations<'m>(module: &'m Module<'m>, text: &str) -> Vec<Annotation<'m>> {
+    let first_global = |value: Value<'m>| {
+        let mut found = Vec::new();
+        globals_in(value, &mut found);
+        found.first().copied()
+    };
+    let read = |entry: Value<'m>| {
+        let list = first_global(entry.operand(4)).and_then(|list| list.as_global()?.initializer());
+        let members = |list: Value<'m>| (0..list.ty().count() as u32).filter_map(move |at| list.constant_member(at));
+        let arguments = list.into_iter().flat_map(members).collect();
+        Some(Annotation { subject: first_global(entry.operand(0))?, arguments })
+    };
+    let entries = module.global("llvm.global.annotations").and_then(Global::initializer);
+    let entries = entries.into_iter().flat_map(Value::operands);
+    entries.filter(|entry| string_at(entry.operand(1)).is_some_and(|found| found == text)).filter_map(read).collect()
+}
+
 /// The variables that the headers marked as `__managed__`.
 pub fn managed_variables<'m>(module: &'m Module<'m>) -> Vec<Global<'m>> {
-    let mut marked = Vec::new();
-    let annotations = module.global("llvm.global.annotations").and_then(Global::initializer);
-    for annotation in annotations.iter().flat_map(|list| list.operands()) {
-        if string_at(annotation.operand(1)).is_some_and(|text| text == "anywarp.managed") {
-            globals_in(annotation.operand(0), &mut marked);
-        }
-    }
-    marked.into_iter().filter_map(Value::as_global).collect()
+    annotations(module, "anywarp.managed").iter().filter_map(|annotation| annotation.subject.as_global()).collect()
 }

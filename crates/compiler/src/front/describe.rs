@@ -8,6 +8,7 @@ use anywarp_image::{
 use anywarp_llvm::{AttributePlace, Function, Global, Linkage, Module, Type, TypeKind, Value};
 
 use super::constants::{Contents, globals_in};
+use super::sycl::features;
 use crate::diagnostics::Diagnostics;
 use crate::simt::SHARED_SPACE;
 
@@ -44,7 +45,9 @@ pub fn kernels<'m>(module: &'m Module<'m>, diagnostics: &mut Diagnostics) -> Vec
                 format!("this kernel's arguments take {bytes} bytes; the limit is {MOST_ARGUMENT_BYTES}"),
             );
         }
-        let shared = static_shared_bytes(module, &references.reachable_from(*function));
+        let reached = references.reachable_from(*function);
+        kernel.features = features::of(&reached.iter().filter_map(|it| it.as_function()).collect::<Vec<_>>());
+        let shared = static_shared_bytes(module, &reached);
         if shared > MOST_STATIC_SHARED_BYTES {
             let limit = format!("the limit is {MOST_STATIC_SHARED_BYTES}, and `extern __shared__` can have more");
             diagnostics.error(*function, format!("this kernel has {shared} bytes of __shared__ variables; {limit}"));
@@ -172,17 +175,24 @@ fn report_undefined_variables<'m>(module: &'m Module<'m>, diagnostics: &mut Diag
         it.is_declaration() && it.address_space() != SHARED_SPACE && it.linkage() == Linkage::External
     };
     for global in module.globals().into_iter().filter(is_undefined) {
-        let mut users = global.users();
-        while let Some(user) = users.pop() {
-            if user.is_instruction() {
-                let (name, advice) =
-                    (demangled(&global.name()), "if another file defines it, build both with -rdc=true");
-                diagnostics.error(user, format!("the device variable `{name}` is not defined; {advice}"));
-            } else if user.is_constant_expression() {
-                users.extend(user.users());
-            }
+        for user in instructions_using(*global) {
+            let (name, advice) = (demangled(&global.name()), "if another file defines it, build both with -rdc=true");
+            diagnostics.error(user, format!("the device variable `{name}` is not defined; {advice}"));
         }
     }
+}
+
+/// Looks through constant expressions.
+pub fn instructions_using(value: Value<'_>) -> Vec<Value<'_>> {
+    let (mut found, mut users) = (Vec::new(), value.users());
+    while let Some(user) = users.pop() {
+        if user.is_instruction() {
+            found.push(user);
+        } else if user.is_constant_expression() {
+            users.extend(user.users());
+        }
+    }
+    found
 }
 
 /// Whatever can change, and the constants that it points to or that point to it. Other constants stay in the code,

@@ -8,9 +8,19 @@ use anywarp_llvm::{Context, Module, Value};
 
 use super::agreement::Interface;
 use super::constants::{globals_in, managed_variables};
-use super::{describe, normalise};
+use super::{describe, normalise, sycl};
 use crate::diagnostics::Diagnostics;
 use crate::{lower, pipeline};
+
+#[derive(Clone, Copy, clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Makes a unit, for `link`.
+    #[arg(long)]
+    pub separable: bool,
+    #[arg(long)]
+    pub sycl: bool,
+}
 
 /// An image, or under separable compilation a unit, and what the host side must agree with.
 ///
@@ -19,15 +29,19 @@ use crate::{lower, pipeline};
 pub fn compile(
     bitcode: &[u8],
     manifest: Manifest,
-    separable: bool,
+    options: Options,
     diagnostics: &mut Diagnostics,
 ) -> Result<(Vec<u8>, Interface)> {
     let context = Context::default();
     let mut module = context.parse(bitcode)?;
+    let separable = options.separable || sycl::device::is_separable(&module);
+    if options.sycl {
+        sycl::device::prepare(&mut module, separable, diagnostics);
+    }
     if separable {
         tidy_unit(&module);
     }
-    let interface = Interface::of_device(&module);
+    let interface = Interface::of_device(&module, separable);
     if !manifest.device_debug {
         module.run_passes("strip-nonlinetable-debuginfo", None)?;
     }

@@ -6,3 +6,4 @@ mod describe;
 pub mod device;
 pub mod host;
 pub mod normalise;
+mod sycl;

@@ -53,5 +53,6 @@ pub fn fail<'b>(code: Code<'b>, place: Value<'b>, reason: &str) {
 
 fn undefined(name: &str) -> String {
     let name = anywarp_image::demangled(name);
-    format!("the device function `{name}` is not defined; if another file defines it, build both with -rdc=true")
+    let advice = "if another file defines it, build both with -rdc=true, or in SYCL declare it SYCL_EXTERNAL";
+    format!("the device function `{name}` is not defined; {advice}")
 }

@@ -32,9 +32,8 @@ pub struct Unit {
     finish: Vec<Target>,
     #[arg(long)]
     device_debug: bool,
-    /// Makes a unit, for `link`.
-    #[arg(long)]
-    separable: bool,
+    #[command(flatten)]
+    options: device::Options,
     #[arg(long)]
     host_debug: bool,
     #[arg(long)]
@@ -60,9 +59,9 @@ impl Unit {
                 Err(error) => return vec![Err(error)],
             };
             let described = diagnostics.into_result().map_err(Into::into);
-            let copy = image.clone();
+            let (copy, separable) = (image.clone(), interface.separable);
             let verified =
-                scope.spawn(move || if self.separable { Ok(()) } else { device::verify(&Image::parse(&copy)?) });
+                scope.spawn(move || if separable { Ok(()) } else { device::verify(&Image::parse(&copy)?) });
             let nvidia = nvidia.join().unwrap_or_else(|cause| panic::resume_unwind(cause));
             let embedded = if is_released() { self.embed(&image, &interface, nvidia) } else { Ok(()) };
             vec![described, embedded, verified.join().unwrap_or_else(|cause| panic::resume_unwind(cause))]
@@ -78,8 +77,8 @@ impl Unit {
     }
 
     fn image(&self, input: &str, manifest: Manifest, diagnostics: &mut Diagnostics) -> Result<(Vec<u8>, Interface)> {
-        let (image, interface) = device::compile(&read(&self.file(input))?, manifest, self.separable, diagnostics)?;
-        if self.separable || self.finish.is_empty() || !diagnostics.is_empty() {
+        let (image, interface) = device::compile(&read(&self.file(input))?, manifest, self.options, diagnostics)?;
+        if interface.separable || self.finish.is_empty() || !diagnostics.is_empty() {
             return Ok((image, interface));
         }
         Ok((device::add_finished_code(&Image::parse(&image)?, &self.finish)?, interface))

@@ -17,7 +17,8 @@ use super::describe;
 use super::host::registration::Registration;
 
 const SIDE_DEPENDENT_CODE: &str = "the source is compiled once for each side. This usually comes of code that depends \
-                                   on __CUDA_ARCH__, or on a macro or overload that differs between the sides";
+                                   on __CUDA_ARCH__ or __SYCL_DEVICE_ONLY__, or on a macro or overload that differs \
+                                   between the sides";
 
 /// What one side has.
 pub struct Interface {
@@ -25,6 +26,8 @@ pub struct Interface {
     /// By mangled name.
     variables: BTreeMap<String, Option<LayoutId>>,
     layouts: Layouts,
+    /// The code is a unit, which awaits a device link.
+    pub separable: bool,
 }
 
 struct Kernel {
@@ -48,8 +51,10 @@ impl Kernel {
     /// What a kernel shares with its twin on the other side. Only lambdas from one macro expansion share it too.
     fn identity(&self) -> (String, Vec<&str>) {
         let positions = self.name.split("(lambda at ").skip(1).filter_map(|rest| rest.split(')').next());
+        // In SYCL, only the device tells one file's static names from another's.
+        let mangled = self.mangled.rsplit_once("__intern__").map_or(self.mangled.as_str(), |parts| parts.0);
         // One side may know a file by a longer path than the other.
-        (names::without_lambda_numbers(&self.mangled), positions.filter_map(|at| at.rsplit('/').next()).collect())
+        (names::without_lambda_numbers(mangled), positions.filter_map(|at| at.rsplit('/').next()).collect())
     }
 }
 
@@ -59,12 +64,12 @@ impl Interface {
         self.variables.contains_key(name)
     }
 
-    pub fn of_device<'m>(module: &'m Module<'m>) -> Self {
+    pub fn of_device<'m>(module: &'m Module<'m>, separable: bool) -> Self {
         let mut collector = Collector::default();
         let kernels = describe::defined_kernels(module).map(|it| Kernel::new(it.name(), it, &mut collector)).collect();
         let globals = module.globals().into_iter();
         let variables = globals.map(|global| (global.name(), collector.add(global.debug_type()))).collect();
-        Self { kernels, variables, layouts: collector.layouts }
+        Self { kernels, variables, layouts: collector.layouts, separable }
     }
 }
 

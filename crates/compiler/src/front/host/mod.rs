@@ -10,6 +10,7 @@ use anywarp_llvm::{Context, Linkage, Module};
 
 use self::registration::Registration;
 use super::agreement::{self, Interface, Mismatch};
+use super::sycl;
 
 pub struct Options {
     pub keep_debug_info: bool,
@@ -32,6 +33,7 @@ pub fn embed(
 ) -> Result<Embedded> {
     let context = Context::default();
     let mut module = context.parse(bitcode)?;
+    sycl::host::add_registration(&mut module, device.separable)?;
     let mismatches = agreement::check(&module, device);
     let report = |severity: &str| mismatches.iter().map(|mismatch| mismatch.report(severity)).collect::<String>();
     if !mismatches.is_empty() && !options.mismatch_is_warning {

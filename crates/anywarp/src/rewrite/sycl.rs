@@ -1,0 +1,87 @@
+//! Respells SYCL's kernel attributes, which clang drops, as annotations, whose values reach the IR.
+
+use super::lexer::{Token, closing, starts_with};
+use super::rules::Edit;
+
+const KEPT: [&str; 4] = ["reqd_work_group_size", "work_group_size_hint", "reqd_sub_group_size", "device_has"];
+const NAMESPACES: [&str; 3] = ["sycl", "cl", "intel"];
+
+/// Macros that change what the C and C++ libraries declare, and so what `sycl.hpp` brings in.
+const LIBRARY_SWITCHES: [&str; 6] =
+    ["NDEBUG", "_GLIBCXX_", "_FILE_OFFSET_BITS", "_FORTIFY_SOURCE", "_TIME_BITS", "__STDC_WANT_"];
+
+pub fn attributes(tokens: &[Token<'_>]) -> Vec<Edit> {
+    (0..tokens.len()).filter_map(|index| attribute_list(&tokens[index..])).flatten().collect()
+}
+
+/// Whether `sycl.hpp` might mean something else after this text than before it.
+pub fn configures_libraries(tokens: &[Token<'_>]) -> bool {
+    tokens.windows(3).any(|line| {
+        let is_switch = LIBRARY_SWITCHES.iter().any(|switch| line[2].text.starts_with(switch.as_bytes()));
+        is_switch && line[0].is("#") && (line[1].is("define") || line[1].is("undef"))
+    })
+}
+
+/// After a lambda's parameters, `[[...]]` would belong to its type, so the list takes the GNU spelling.
+fn attribute_list(tokens: &[Token<'_>]) -> Option<Vec<Edit>> {
+    starts_with(tokens, &["[", "["]).then_some(())?;
+    let end = closing(tokens).filter(|&end| tokens[end - 1].is("]"))?;
+    let is_in_sycl = starts_with(&tokens[2..], &["using", "sycl", ":"]);
+    let first = if is_in_sycl { 5 } else { 2 };
+    let mut edits = Vec::new();
+    let mut rest = tokens.get(first..end - 1)?;
+    while !rest.is_empty() {
+        let length = rest.iter().position(|token| token.is("(") || token.is(",")).unwrap_or(rest.len());
+        let has_arguments = rest.get(length).is_some_and(|token| token.is("("));
+        let whole = if has_arguments { length + closing(&rest[length..])? + 1 } else { length };
+        if length > 0 && (is_in_sycl || (length == 4 && NAMESPACES.iter().any(|it| rest[0].is(it)))) {
+            edits.push(match KEPT.into_iter().find(|name| rest[length - 1].is(name)) {
+                Some(name) if whole > length + 2 => {
+                    Edit::replacing(&rest[..=length], format!("annotate(\"anywarp.sycl.{name}\", "))
+                }
+                _ => Edit::replacing(&rest[..whole], ""),
+            });
+        }
+        rest = rest.get(whole + 1..).unwrap_or_default();
+    }
+    (!edits.is_empty()).then_some(())?;
+    edits.extend([Edit::replacing(&tokens[..first], " __attribute__(("), Edit::replacing(&tokens[end - 1..=end], "))")]);
+    Some(edits)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::lexer::tokenise;
+    use super::super::rules::apply;
+    use super::*;
+
+    fn rewritten(text: &str) -> String {
+        String::from_utf8(apply(text.as_bytes(), attributes(&tokenise(text.as_bytes())))).unwrap()
+    }
+
+    #[test]
+    fn kernel_attributes_become_annotations() {
+        for (before, after) in [
+            (
+                "()[[sycl::reqd_work_group_size(2, f(1, N))]] {",
+                r#"() __attribute__((annotate("anywarp.sycl.reqd_work_group_size", 2, f(1, N)))) {"#,
+            ),
+            (
+                "[[intel::kernel_args_restrict,\nintel::reqd_sub_group_size(32)]]",
+                " __attribute__((,\nannotate(\"anywarp.sycl.reqd_sub_group_size\", 32)))",
+            ),
+            ("[[using sycl: device_has(A...)]]", r#" __attribute__(( annotate("anywarp.sycl.device_has", A...)))"#),
+            ("[[sycl::device_has()]]", " __attribute__(())"),
+        ] {
+            assert_eq!(rewritten(before), after);
+        }
+    }
+
+    #[test]
+    fn other_brackets_are_left_alone_wherever_the_text_stops() {
+        let text = "[[nodiscard]] [[gnu::aligned(8), , ]] int a[[] { return sycl::x(1); }()]; [[using sycl]] [[]] [[sycl::a(]]";
+        for end in 0..=text.len() {
+            assert_eq!(rewritten(&text[..end]), text[..end]);
+        }
+    }
+}

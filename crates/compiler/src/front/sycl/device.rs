@@ -1,0 +1,61 @@
+//! Turns the device pass's module into one that could have come from CUDA.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use anywarp_image::demangled;
+use anywarp_llvm::{AttributePlace, Function, Linkage, Module};
+
+use super::{features, library, marked};
+use crate::diagnostics::Diagnostics;
+use crate::front::describe::instructions_using;
+use crate::front::normalise::is_kernel;
+use crate::simt::SHARED_SPACE;
+
+/// Whether the file defines or calls a `SYCL_EXTERNAL` function, and so needs a device link.
+pub fn is_separable(module: &Module<'_>) -> bool {
+    !marked(module, "external").is_empty()
+}
+
+pub fn prepare(module: &mut Module<'_>, separable: bool, diagnostics: &mut Diagnostics) {
+    let suffix = separable.then(|| BuildHasherDefault::<DefaultHasher>::new().hash_one(module.bitcode()));
+    for (function, _) in marked(module, "kernel") {
+        make_kernel(function, suffix);
+    }
+    features::attach(module);
+    library::redirect(module);
+    report_variables(module, diagnostics);
+    for function in module.functions() {
+        // SYCL forbids recursion, but programs have it, and our devices run it.
+        function.remove_attribute(AttributePlace::Function, "norecurse");
+    }
+    module.remove_global("llvm.global.annotations");
+    module.run_passes("globaldce", None).expect("LLVM has this pass");
+}
+
+/// clang's own kernel only calls `function`, and has neither the host's name for it nor types to compare.
+fn make_kernel(function: Function<'_>, suffix: Option<u64>) {
+    let callers = function.calls().into_iter().filter_map(|call| Some(call.block()?.function()));
+    for entry in callers.filter(|caller| is_kernel(*caller)) {
+        function.set_calling_convention(entry.calling_convention());
+        for attribute in entry.attributes(AttributePlace::Parameter(0)) {
+            function.add_attribute(AttributePlace::Parameter(0), attribute);
+        }
+        entry.set_linkage(Linkage::Internal);
+    }
+    if let Some(suffix) = suffix.filter(|_| function.linkage() == Linkage::Internal) {
+        // Another file may have a kernel of its own with this name.
+        function.set_name(&format!("{}__intern__{suffix:x}", function.name()));
+    }
+    function.set_linkage(Linkage::WeakOdr);
+}
+
+/// clang would give the device a copy of its own, which the host's writes never reach.
+fn report_variables(module: &Module<'_>, diagnostics: &mut Diagnostics) {
+    for global in module.globals().into_iter().filter(|it| !it.is_read_only() && it.address_space() != SHARED_SPACE) {
+        for user in instructions_using(*global) {
+            let name = demangled(&global.name());
+            let advice = "make it constexpr, or capture a local copy";
+            diagnostics.error(user, format!("a SYCL kernel cannot use the global variable `{name}`; {advice}"));
+        }
+    }
+}
