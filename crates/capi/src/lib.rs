@@ -14,4 +14,5 @@ mod properties;
 mod registration;
 mod sharing;
 mod streams;
+mod sycl;
 mod unsupported;

@@ -123,13 +123,39 @@ pub(crate) struct Mark {
 
 impl Mark {
     pub fn new(stream: Stream) -> Result<Self> {
-        let mark = Self { stream, event: stream.device.backend.create_event(DISABLE_TIMING)? };
+        Self::with_flags(stream, DISABLE_TIMING)
+    }
+
+    pub fn timed(stream: Stream) -> Result<Self> {
+        Self::with_flags(stream, 0)
+    }
+
+    fn with_flags(stream: Stream, flags: u32) -> Result<Self> {
+        let mark = Self { stream, event: stream.device.backend.create_event(flags)? };
         stream.device.backend.submit(stream.handle, Work::Record(mark.event))?;
         Ok(mark)
     }
 
+    pub fn scope(&self) -> Scope {
+        Scope::Event(self.event)
+    }
+
     pub fn is_passed(&self) -> bool {
-        self.stream.device.backend.is_done(Scope::Event(self.event)) == Ok(true)
+        self.stream.device.backend.is_done(self.scope()) == Ok(true)
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        self.stream.device.backend.synchronize(self.scope())
+    }
+
+    /// Makes later work on `stream` wait for the mark.
+    pub fn hold_back(&self, stream: Stream) -> Result<()> {
+        stream.device.backend.submit(stream.handle, Work::Wait(self.event))
+    }
+
+    /// Both marks are timed, and passed.
+    pub fn milliseconds_since(&self, earlier: &Self) -> Result<f32> {
+        self.stream.device.backend.elapsed_milliseconds(earlier.event, self.event)
     }
 
     /// Whether work queued on `stream` now is sure to run after the mark.
@@ -159,7 +185,7 @@ impl Fence {
             }
             earlier => {
                 if let Some(mark) = earlier {
-                    stream.device.backend.submit(stream.handle, Work::Wait(mark.event))?;
+                    mark.hold_back(stream)?;
                 }
                 work()?;
                 *last = Some(Mark::new(stream)?);

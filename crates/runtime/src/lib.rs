@@ -16,6 +16,7 @@ pub mod memory;
 mod runtime;
 mod settings;
 mod streams;
+pub mod sycl;
 mod system;
 pub mod trace;
 

@@ -18,6 +18,14 @@ pub struct Stream {
     pub priority: i32,
 }
 
+impl Stream {
+    /// A stream that the program has no handle for. Its maker destroys it.
+    pub(crate) fn unlisted(device: &'static Device) -> Result<Self> {
+        let handle = device.backend.create_stream(false, 0)?;
+        Ok(Self { device, handle, id: new_id(), blocking: false, priority: 0 })
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Streams(RwLock<BTreeMap<StreamHandle, Stream>>);
 

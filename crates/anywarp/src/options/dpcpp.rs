@@ -9,8 +9,14 @@ const IGNORED_PREFIXES: &str = "-fsycl- -fno-sycl- -sycl-std= -fp-model= -fp-spe
                                 -fimf- -ipo -no-ipo -shared-intel -static-intel -fintelfpga -Xshardware";
 
 /// Each is followed by a word for the compiler of some device.
-const FORWARDING: [&str; 6] =
-    ["-Xsycl-target-backend", "-Xsycl-target-frontend", "-Xsycl-target-linker", "-Xs", "-fp-model", "-Xspirv-translator"];
+const FORWARDING: [&str; 6] = [
+    "-Xsycl-target-backend",
+    "-Xsycl-target-frontend",
+    "-Xsycl-target-linker",
+    "-Xs",
+    "-fp-model",
+    "-Xspirv-translator",
+];
 
 /// Returns whether `word` was one of these flags.
 pub fn take(options: &mut Options, word: &str, rest: &mut impl Iterator<Item = String>) -> Result<bool> {

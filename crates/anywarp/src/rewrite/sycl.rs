@@ -45,7 +45,8 @@ fn attribute_list(tokens: &[Token<'_>]) -> Option<Vec<Edit>> {
         rest = rest.get(whole + 1..).unwrap_or_default();
     }
     (!edits.is_empty()).then_some(())?;
-    edits.extend([Edit::replacing(&tokens[..first], " __attribute__(("), Edit::replacing(&tokens[end - 1..=end], "))")]);
+    edits
+        .extend([Edit::replacing(&tokens[..first], " __attribute__(("), Edit::replacing(&tokens[end - 1..=end], "))")]);
     Some(edits)
 }
 

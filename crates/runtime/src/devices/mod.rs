@@ -36,7 +36,7 @@ pub fn default_device() -> Result<(String, String)> {
     Ok((name, backend.name()))
 }
 
-fn named(name: &str) -> Result<Vec<Named>> {
+pub fn named(name: &str) -> Result<Vec<Named>> {
     let absent = |reason: String| ErrorCode::NoDevice.because(reason);
     let (kind, index) = name.split_once(':').map_or((name, None), |(kind, index)| (kind, Some(index)));
     let mut found: Vec<Named> = match (kind, index) {

@@ -113,6 +113,11 @@ impl Function {
         self.with_variants(device, |variants| variants.base(bounds.filter(|&bounds| bounds == block)))?.code()
     }
 
+    /// Does now what the first launch with this block would otherwise wait for.
+    pub(crate) fn compile(&self, device: &'static Device, block: [u32; 3]) -> Result<()> {
+        self.with_variants(device, |variants| variants.base(Some(block)))?.code().map(drop)
+    }
+
     pub fn attributes(&self, device: &'static Device) -> Result<FunctionAttributes> {
         let (manifest, max_threads) = (self.module.manifest()?, self.max_threads(device)?);
         let usage = match device.backend.fixed_residency() {

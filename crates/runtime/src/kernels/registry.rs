@@ -68,7 +68,7 @@ impl Function {
         self.index.get_or_init(|| self.module.manifest().and_then(find)).clone()
     }
 
-    pub(super) fn kernel(&self) -> Result<&Kernel> {
+    pub(crate) fn kernel(&self) -> Result<&Kernel> {
         Ok(&self.module.manifest()?.kernels[self.index()?])
     }
 }

@@ -50,7 +50,8 @@ pub fn add_registration(module: &mut Module<'_>, separable: bool) -> Result<()> 
     if is_cuda || (marked(module, "kernel").is_empty() && !separable) {
         return Ok(());
     }
-    let start_up = module.context().parse([COMMON, if separable { FOR_UNIT } else { FOR_IMAGE }].concat().as_bytes())?;
+    let start_up =
+        module.context().parse([COMMON, if separable { FOR_UNIT } else { FOR_IMAGE }].concat().as_bytes())?;
     start_up.set_triple(&module.triple());
     start_up.set_data_layout(&module.data_layout());
     module.link(start_up)?;
