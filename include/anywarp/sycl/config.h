@@ -11,8 +11,11 @@
 #define SYCL_IMPLEMENTATION_ANYWARP 1
 #define SYCL_FEATURE_SET_FULL 1
 
+// Each takes a value: in the device pass, clang writes broken IR if some annotations have values and others have none.
+#define __ANYWARP_SYCL_MARK(name, ...) __attribute__((__annotate__("anywarp.sycl." name, __VA_ARGS__)))
+
 #ifdef __SYCL_DEVICE_ONLY__
-#define SYCL_EXTERNAL __attribute__((__annotate__("anywarp.sycl.external"))) [[clang::sycl_external]]
+#define SYCL_EXTERNAL __ANYWARP_SYCL_MARK("external", 0) [[clang::sycl_external]]
 #define __ANYWARP_SYCL_LOCAL __attribute__((__opencl_local__))
 #else
 #define SYCL_EXTERNAL
@@ -21,9 +24,6 @@
 
 // Library functions carry no line information, so that reports and debuggers point at the caller.
 #define __ANYWARP_SYCL_INLINE inline __attribute__((__always_inline__, __nodebug__))
-
-// A kernel that calls such a function runs only on devices with the aspect.
-#define __ANYWARP_SYCL_USES(name) __attribute__((__annotate__("anywarp.sycl.device_has", ::sycl::aspect::name)))
 
 namespace sycl {
 

@@ -126,7 +126,13 @@ pub fn forced_includes(options: &Options) -> impl Iterator<Item = &Path> {
 }
 
 /// What shapes the parse, and so a precompiled header.
-pub fn parsing(options: &Options, architectures: Architectures, language: Language, uses_cccl: bool, pass: Pass) -> Result<Vec<String>> {
+pub fn parsing(
+    options: &Options,
+    architectures: Architectures,
+    language: Language,
+    uses_cccl: bool,
+    pass: Pass,
+) -> Result<Vec<String>> {
     let (sycl, device) = (language == Language::Sycl, pass != Pass::Host);
     let mut flags: Vec<String> = TOLERANT.iter().chain(&LENIENT).map(|&flag| flag.into()).collect();
     flags.extend(if sycl { for_sycl(options, pass) } else { for_cuda(options, architectures, language, pass) });

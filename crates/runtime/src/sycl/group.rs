@@ -37,9 +37,11 @@ enum Step {
     Prefetch(Address, usize),
 }
 
+type Reader = Box<dyn FnOnce(&[u8]) + Send>;
+
 struct ReadBack {
     from: Block,
-    reader: Box<dyn FnOnce(&[u8]) + Send>,
+    reader: Reader,
 }
 
 impl Group {
@@ -191,7 +193,7 @@ impl Group {
     }
 
     /// Hands device memory to `reader` after the group's other work.
-    pub fn read_back(&mut self, address: Address, bytes: usize, reader: Box<dyn FnOnce(&[u8]) + Send>) {
+    pub fn read_back(&mut self, address: Address, bytes: usize, reader: Reader) {
         self.read_backs.push(ReadBack { from: Block::linear(address, bytes), reader });
     }
 

@@ -11,7 +11,8 @@ public:
   using std::allocator<T>::allocator;
 };
 
-template <class T, int Dimensions = 1, access_mode Mode = std::is_const_v<T> ? access_mode::read : access_mode::read_write>
+template <class T, int Dimensions = 1,
+          access_mode Mode = std::is_const_v<T> ? access_mode::read : access_mode::read_write>
 class host_accessor;
 
 namespace property::buffer {
@@ -36,9 +37,12 @@ private:
 };
 } // namespace property::buffer
 
-template <class T, int D, class A> struct is_property_of<property::buffer::use_host_ptr, buffer<T, D, A>> : std::true_type {};
-template <class T, int D, class A> struct is_property_of<property::buffer::use_mutex, buffer<T, D, A>> : std::true_type {};
-template <class T, int D, class A> struct is_property_of<property::buffer::context_bound, buffer<T, D, A>> : std::true_type {};
+template <class T, int D, class A>
+struct is_property_of<property::buffer::use_host_ptr, buffer<T, D, A>> : std::true_type {};
+template <class T, int D, class A>
+struct is_property_of<property::buffer::use_mutex, buffer<T, D, A>> : std::true_type {};
+template <class T, int D, class A>
+struct is_property_of<property::buffer::context_bound, buffer<T, D, A>> : std::true_type {};
 
 namespace detail {
 
@@ -67,7 +71,8 @@ struct buffer_state {
   std::function<void(const void *)> write_back;
   bool writes_back = true;
 
-  [[gnu::noinline]] static std::shared_ptr<buffer_state> make(std::size_t bytes, const void *memory, const property_list &properties) {
+  [[gnu::noinline]] static std::shared_ptr<buffer_state> make(std::size_t bytes, const void *memory,
+                                                              const property_list &properties) {
     auto *handle = runtime::ask<runtime::buffer *>(runtime::__anywarpSyclCreateBuffer, bytes, memory);
     std::shared_ptr<buffer_state> state(new buffer_state{handle, properties, {}, {}, {}});
     if (memory != nullptr) state->write_back = [](const void *) {};
@@ -86,9 +91,11 @@ struct buffer_state {
   }
 };
 
-template <class Container> using element_of = std::remove_pointer_t<decltype(std::data(std::declval<Container &>()))>;
-template <class Container, class T> using when_contiguous = when<std::is_same_v<const element_of<Container>, const T>>;
-template <class Iterator> using when_iterator = when<sizeof(typename std::iterator_traits<Iterator>::iterator_category) != 0>;
+template <class Container> using contained = std::remove_pointer_t<decltype(std::data(std::declval<Container &>()))>;
+template <class Container, class T>
+using when_contiguous = only_if<std::is_same_v<const contained<Container>, const T>>;
+template <class Iterator>
+using when_iterator = only_if<sizeof(typename std::iterator_traits<Iterator>::iterator_category) != 0>;
 
 template <int D> bool lies_within(const id<D> &offset, const range<D> &part, const range<D> &whole) {
   for (int index = 0; index < D; ++index) {
@@ -108,9 +115,12 @@ template <int D> __ANYWARP_SYCL_INLINE std::size_t position(const id<D> &index, 
 // Only given memory that may be written becomes the host's replica. The runtime allocates all else that
 // a buffer needs, so the allocator is only kept.
 template <class T, int D, class Allocator>
-class buffer : public detail::compared_by_state<buffer<T, D, Allocator>>, public detail::with_properties<buffer<T, D, Allocator>> {
+class buffer : public detail::compared_by_state<buffer<T, D, Allocator>>,
+               public detail::with_properties<buffer<T, D, Allocator>> {
   using element = std::remove_const_t<T>;
-  template <class U, int N> using rebound = buffer<U, N, typename std::allocator_traits<Allocator>::template rebind_alloc<std::remove_const_t<U>>>;
+  template <class U, int N>
+  using rebound =
+      buffer<U, N, typename std::allocator_traits<Allocator>::template rebind_alloc<std::remove_const_t<U>>>;
 
 public:
   using value_type = T;
@@ -121,19 +131,23 @@ public:
   buffer(const range<D> &size, Allocator allocator, const property_list &properties = {})
       : buffer(static_cast<T *>(nullptr), size, allocator, properties) {}
   buffer(T *memory, const range<D> &size, Allocator allocator, const property_list &properties = {})
-      : state_(detail::buffer_state::make(size.size() * sizeof(T), memory, properties)), range_(size), allocator_(allocator) {}
-  template <class U = T, detail::when<!std::is_const_v<U>> = 0>
-  buffer(const detail::given<U> *memory, const range<D> &size, Allocator allocator, const property_list &properties = {})
+      : state_(detail::buffer_state::make(size.size() * sizeof(T), memory, properties)), range_(size),
+        allocator_(allocator) {}
+  template <class U = T, detail::only_if<!std::is_const_v<U>> = 0>
+  buffer(const detail::given<U> *memory, const range<D> &size, Allocator allocator,
+         const property_list &properties = {})
       : buffer(size, allocator, properties) {
     if (memory != nullptr) initialise(memory, memory + size.size());
   }
-  template <class U, detail::when<std::is_convertible_v<std::remove_extent_t<U> *, T *>> = 0>
-  buffer(const std::shared_ptr<U> &memory, const range<D> &size, Allocator allocator, const property_list &properties = {})
+  template <class U, detail::only_if<std::is_convertible_v<std::remove_extent_t<U> *, T *>> = 0>
+  buffer(const std::shared_ptr<U> &memory, const range<D> &size, Allocator allocator,
+         const property_list &properties = {})
       : buffer(memory.get(), size, allocator, properties) {
     state_->owner = memory;
   }
   template <class U, class Deleter>
-  buffer(std::unique_ptr<U, Deleter> &&memory, const range<D> &size, Allocator allocator, const property_list &properties = {})
+  buffer(std::unique_ptr<U, Deleter> &&memory, const range<D> &size, Allocator allocator,
+         const property_list &properties = {})
       : buffer(std::shared_ptr<U>(std::move(memory)), size, allocator, properties) {}
   template <class Container, detail::when_contiguous<Container, T> = 0>
   buffer(Container &container, Allocator allocator, const property_list &properties = {})
@@ -143,11 +157,12 @@ public:
       : buffer(std::vector<element>(first, last), allocator, properties, 0) {}
 
   buffer(const range<D> &size, const property_list &properties = {}) : buffer(size, Allocator(), properties) {}
-  buffer(T *memory, const range<D> &size, const property_list &properties = {}) : buffer(memory, size, Allocator(), properties) {}
-  template <class U = T, detail::when<!std::is_const_v<U>> = 0>
+  buffer(T *memory, const range<D> &size, const property_list &properties = {})
+      : buffer(memory, size, Allocator(), properties) {}
+  template <class U = T, detail::only_if<!std::is_const_v<U>> = 0>
   buffer(const detail::given<U> *memory, const range<D> &size, const property_list &properties = {})
       : buffer(memory, size, Allocator(), properties) {}
-  template <class U, detail::when<std::is_convertible_v<std::remove_extent_t<U> *, T *>> = 0>
+  template <class U, detail::only_if<std::is_convertible_v<std::remove_extent_t<U> *, T *>> = 0>
   buffer(const std::shared_ptr<U> &memory, const range<D> &size, const property_list &properties = {})
       : buffer(memory, size, Allocator(), properties) {}
   template <class U, class Deleter>
@@ -156,16 +171,19 @@ public:
   template <class Container, detail::when_contiguous<Container, T> = 0>
   buffer(Container &container, const property_list &properties = {}) : buffer(container, Allocator(), properties) {}
   template <class Iterator, detail::when_iterator<Iterator> = 0>
-  buffer(Iterator first, Iterator last, const property_list &properties = {}) : buffer(first, last, Allocator(), properties) {}
+  buffer(Iterator first, Iterator last, const property_list &properties = {})
+      : buffer(first, last, Allocator(), properties) {}
 
   buffer(buffer &whole, const id<D> &offset, const range<D> &size) : range_(size), allocator_(whole.allocator_) {
     if (whole.is_sub_buffer() || !detail::lies_within(offset, size, whole.range_))
       detail::fail(errc::invalid, "a sub-buffer must lie within a buffer that is not one itself");
     for (std::size_t index = 1, rows = size[0]; index < D; rows *= size[index++]) {
-      if (rows > 1 && size[index] != whole.range_[index]) detail::fail(errc::invalid, "a sub-buffer must be contiguous");
+      if (rows > 1 && size[index] != whole.range_[index])
+        detail::fail(errc::invalid, "a sub-buffer must be contiguous");
     }
-    auto *handle = detail::runtime::ask<detail::runtime::buffer *>(detail::runtime::__anywarpSyclCreateSubBuffer, whole.state_->handle,
-                                                                   detail::position(offset, whole.range_) * sizeof(T), byte_size());
+    auto *handle = detail::runtime::ask<detail::runtime::buffer *>(
+        detail::runtime::__anywarpSyclCreateSubBuffer, whole.state_->handle,
+        detail::position(offset, whole.range_) * sizeof(T), byte_size());
     state_.reset(new detail::buffer_state{handle, whole.state_->properties, whole.state_, {}, {}});
   }
 
@@ -199,13 +217,16 @@ public:
         if (auto strong = weak.lock()) deliver(contents, count, strong.get());
       };
     } else {
-      state_->write_back = [destination, count = size()](const void *contents) { deliver(contents, count, destination); };
+      state_->write_back = [destination, count = size()](const void *contents) {
+        deliver(contents, count, destination);
+      };
     }
   }
   void set_write_back(bool wanted = true) { state_->writes_back = wanted; }
 
   template <class U, int N> rebound<U, N> reinterpret(range<N> size) const {
-    if (size.size() * sizeof(U) != byte_size()) detail::fail(errc::invalid, "a reinterpreted buffer must have as many bytes");
+    if (size.size() * sizeof(U) != byte_size())
+      detail::fail(errc::invalid, "a reinterpreted buffer must have as many bytes");
     return rebound<U, N>(state_, size, allocator_, 0);
   }
   template <class U, int N = D> rebound<U, N> reinterpret() const {
@@ -232,7 +253,8 @@ private:
   }
   template <class Iterator> static void deliver(const void *contents, std::size_t count, Iterator destination) {
     if constexpr (std::is_pointer_v<Iterator>) {
-      if (destination != nullptr && destination != contents) __builtin_memmove(static_cast<void *>(destination), contents, count * sizeof(T));
+      if (destination != nullptr && destination != contents)
+        __builtin_memmove(static_cast<void *>(destination), contents, count * sizeof(T));
     } else {
       std::copy_n(static_cast<const element *>(contents), count, destination);
     }
@@ -243,20 +265,22 @@ private:
   Allocator allocator_;
 };
 
-template <class I, class A, detail::when_iterator<I> = 0, detail::when<!std::is_convertible_v<A, property_list>> = 0>
+template <class I, class A, detail::when_iterator<I> = 0, detail::only_if<!std::is_convertible_v<A, property_list>> = 0>
 buffer(I, I, A, const property_list & = {}) -> buffer<typename std::iterator_traits<I>::value_type, 1, A>;
 template <class I, detail::when_iterator<I> = 0>
 buffer(I, I, const property_list & = {}) -> buffer<typename std::iterator_traits<I>::value_type, 1>;
-template <class T, int D, class A, detail::when<!std::is_convertible_v<A, property_list>> = 0>
+template <class T, int D, class A, detail::only_if<!std::is_convertible_v<A, property_list>> = 0>
 buffer(const T *, const range<D> &, A, const property_list & = {}) -> buffer<T, D, A>;
 template <class T, int D> buffer(const T *, const range<D> &, const property_list & = {}) -> buffer<T, D>;
 template <class T, int D>
 buffer(const std::shared_ptr<T> &, const range<D> &, const property_list & = {}) -> buffer<std::remove_extent_t<T>, D>;
-template <class T, int D, class A, detail::when<!std::is_convertible_v<A, property_list>> = 0>
-buffer(const std::shared_ptr<T> &, const range<D> &, A, const property_list & = {}) -> buffer<std::remove_extent_t<T>, D, A>;
-template <class C, class A, detail::when<!std::is_convertible_v<A, property_list>> = 0, class = typename A::value_type>
-buffer(C &, A, const property_list & = {}) -> buffer<std::remove_const_t<detail::element_of<C>>, 1, A>;
-template <class C> buffer(C &, const property_list & = {}) -> buffer<std::remove_const_t<detail::element_of<C>>, 1>;
+template <class T, int D, class A, detail::only_if<!std::is_convertible_v<A, property_list>> = 0>
+buffer(const std::shared_ptr<T> &, const range<D> &, A, const property_list & = {})
+    -> buffer<std::remove_extent_t<T>, D, A>;
+template <class C, class A, detail::only_if<!std::is_convertible_v<A, property_list>> = 0,
+          class = typename A::value_type>
+buffer(C &, A, const property_list & = {}) -> buffer<std::remove_const_t<detail::contained<C>>, 1, A>;
+template <class C> buffer(C &, const property_list & = {}) -> buffer<std::remove_const_t<detail::contained<C>>, 1>;
 
 } // namespace sycl
 

@@ -5,12 +5,25 @@ namespace sycl {
 
 namespace info {
 enum class device_type : unsigned { cpu, gpu, accelerator, custom, automatic, host, all };
-enum class partition_property : int { no_partition, partition_equally, partition_by_counts, partition_by_affinity_domain };
-enum class partition_affinity_domain : int { not_applicable, numa, L4_cache, L3_cache, L2_cache, L1_cache, next_partitionable };
+enum class partition_property : int {
+  no_partition,
+  partition_equally,
+  partition_by_counts,
+  partition_by_affinity_domain
+};
+enum class partition_affinity_domain : int {
+  not_applicable,
+  numa,
+  L4_cache,
+  L3_cache,
+  L2_cache,
+  L1_cache,
+  next_partitionable
+};
 } // namespace info
 
 namespace detail {
-template <class Selector> using when_selector = when<std::is_invocable_r_v<int, const Selector &, const device &>>;
+template <class Selector> using when_selector = only_if<std::is_invocable_r_v<int, const Selector &, const device &>>;
 }
 
 class device : public detail::runtime_class<device> {
@@ -31,7 +44,9 @@ public:
   bool is_cpu() const { return has(aspect::cpu); }
   bool is_gpu() const { return has(aspect::gpu); }
   bool is_accelerator() const { return false; }
-  bool has(aspect which) const { return detail::runtime::ask<bool>(detail::runtime::__anywarpSyclDeviceHas, state_, which); }
+  bool has(aspect which) const {
+    return detail::runtime::ask<bool>(detail::runtime::__anywarpSyclDeviceHas, state_, which);
+  }
   bool has_extension(const std::string &) const { return false; }
   platform get_platform() const;
 
@@ -54,16 +69,16 @@ private:
 };
 
 namespace detail {
-inline std::uint64_t number(const device &asked, const char *name) {
+inline std::uint64_t query_number(const device &asked, const char *name) {
   return runtime::ask<std::uint64_t>(runtime::__anywarpSyclDeviceNumber, inside::of(asked), name);
 }
-inline std::string text(const device &asked, const char *name) {
+inline std::string query_text(const device &asked, const char *name) {
   return runtime::text(runtime::__anywarpSyclDeviceText(inside::of(asked), name));
 }
 inline bool serves_as(const device &asked, info::device_type type) {
-  if (type == info::device_type::cpu) return number(asked, "serves_as_cpu");
-  return type == info::device_type::all ||
-         ((type == info::device_type::gpu || type == info::device_type::automatic) && number(asked, "serves_as_gpu"));
+  if (type == info::device_type::cpu) return query_number(asked, "serves_as_cpu");
+  return type == info::device_type::all || ((type == info::device_type::gpu || type == info::device_type::automatic) &&
+                                            query_number(asked, "serves_as_gpu"));
 }
 template <class Item> bool holds(const std::vector<Item> &items, const Item &item) {
   return std::find(items.begin(), items.end(), item) != items.end();
@@ -109,7 +124,7 @@ public:
 
 private:
   friend detail::inside;
-  explicit platform(const device &member) : state_(detail::number(member, "platform")) {}
+  explicit platform(const device &member) : state_(detail::query_number(member, "platform")) {}
 
   std::size_t state_;
 };
@@ -125,11 +140,12 @@ inline auto aspect_selector(const std::vector<aspect> &wanted, const std::vector
   return [=](const device &it) {
     auto has = [&](aspect which) { return it.has(which); };
     auto serves = [&](aspect which) { return which == aspect::gpu ? gpu_selector_v(it) >= 0 : has(which); };
-    bool fits = std::all_of(wanted.begin(), wanted.end(), serves) && std::none_of(unwanted.begin(), unwanted.end(), has);
+    bool fits =
+        std::all_of(wanted.begin(), wanted.end(), serves) && std::none_of(unwanted.begin(), unwanted.end(), has);
     return fits ? default_selector_v(it) : -1;
   };
 }
-template <class... Rest, detail::when<(std::is_same_v<Rest, aspect> && ...)> = 0>
+template <class... Rest, detail::only_if<(std::is_same_v<Rest, aspect> && ...)> = 0>
 auto aspect_selector(aspect first, Rest... rest) {
   return aspect_selector(std::vector<aspect>{first, rest...});
 }

@@ -18,28 +18,30 @@ enum class fp_config : int {
 };
 
 namespace platform {
-__ANYWARP_SYCL_INFO(platform, name, std::string, sycl::detail::text(self.get_devices()[0], "platform"))
-__ANYWARP_SYCL_INFO(platform, version, std::string, sycl::detail::text(self.get_devices()[0], "version"))
+__ANYWARP_SYCL_INFO(platform, name, std::string, sycl::detail::query_text(self.get_devices()[0], "platform"))
+__ANYWARP_SYCL_INFO(platform, version, std::string, sycl::detail::query_text(self.get_devices()[0], "version"))
 __ANYWARP_SYCL_INFO(platform, vendor, std::string, "anywarp")
 __ANYWARP_SYCL_INFO(platform, profile, std::string, "FULL_PROFILE")
 __ANYWARP_SYCL_INFO(platform, extensions, std::vector<std::string>, {})
 } // namespace platform
 
 #define __ANYWARP_IS(...) __ANYWARP_SYCL_INFO(device, __VA_ARGS__)
-#define __ANYWARP_NUMBER(name, type) __ANYWARP_IS(name, type, static_cast<type>(sycl::detail::number(self, #name)))
-#define __ANYWARP_TEXT(name) __ANYWARP_IS(name, std::string, sycl::detail::text(self, #name))
-#define __ANYWARP_WIDTHS(type, width)                                \
+#define __ANYWARP_NUMBER(name, type) \
+  __ANYWARP_IS(name, type, static_cast<type>(sycl::detail::query_number(self, #name)))
+#define __ANYWARP_TEXT(name) __ANYWARP_IS(name, std::string, sycl::detail::query_text(self, #name))
+#define __ANYWARP_WIDTHS(type, width)                               \
   __ANYWARP_IS(preferred_vector_width_##type, std::uint32_t, width) \
   __ANYWARP_IS(native_vector_width_##type, std::uint32_t, width)
-#define __ANYWARP_FP_CONFIG(name, ...)                                                                     \
-  __ANYWARP_IS(name, std::vector<fp_config>,                                                               \
-               !(__VA_ARGS__) ? return_type() : return_type{fp_config::denorm, fp_config::inf_nan, fp_config::round_to_nearest, \
-                fp_config::round_to_zero, fp_config::round_to_inf, fp_config::fma})
-#define __ANYWARP_CAPABILITIES(kind)                                                                           \
-  __ANYWARP_IS(atomic_##kind##_order_capabilities, std::vector<memory_order>,                                  \
-               {memory_order::relaxed, memory_order::acquire, memory_order::release, memory_order::acq_rel,    \
-                memory_order::seq_cst})                                                                        \
-  __ANYWARP_IS(atomic_##kind##_scope_capabilities, std::vector<memory_scope>,                                  \
+#define __ANYWARP_FP_CONFIG(name, ...)                                                                          \
+  __ANYWARP_IS(name, std::vector<fp_config>,                                                                    \
+               !(__VA_ARGS__) ? return_type()                                                                   \
+                              : return_type{fp_config::denorm, fp_config::inf_nan, fp_config::round_to_nearest, \
+                                            fp_config::round_to_zero, fp_config::round_to_inf, fp_config::fma})
+#define __ANYWARP_CAPABILITIES(kind)                                                                              \
+  __ANYWARP_IS(atomic_##kind##_order_capabilities, std::vector<memory_order>,                                     \
+               {memory_order::relaxed, memory_order::acquire, memory_order::release, memory_order::acq_rel,       \
+                memory_order::seq_cst})                                                                           \
+  __ANYWARP_IS(atomic_##kind##_scope_capabilities, std::vector<memory_scope>,                                     \
                {memory_scope::work_item, memory_scope::sub_group, memory_scope::work_group, memory_scope::device, \
                 memory_scope::system})
 
@@ -49,7 +51,7 @@ namespace sycl::detail {
 // `prefix` names three of the runtime's numbers, by axis.
 template <class Sizes, int D> Sizes sizes_by_axis(const device &self, const std::string &prefix) {
   Sizes sizes;
-  for (int index = 0; index < D; ++index) sizes[index] = number(self, (prefix + "xyz"[D - 1 - index]).c_str());
+  for (int index = 0; index < D; ++index) sizes[index] = query_number(self, (prefix + "xyz"[D - 1 - index]).c_str());
   return sizes;
 }
 
@@ -85,7 +87,9 @@ __ANYWARP_NUMBER(host_unified_memory, bool)
 
 template <int D = 3> struct max_work_item_sizes {
   using return_type = range<D>;
-  static return_type query(const sycl::device &self) { return sycl::detail::sizes_by_axis<range<D>, D>(self, "group_"); }
+  static return_type query(const sycl::device &self) {
+    return sycl::detail::sizes_by_axis<range<D>, D>(self, "group_");
+  }
 };
 
 __ANYWARP_IS(device_type, info::device_type, self.is_cpu() ? info::device_type::cpu : info::device_type::gpu)

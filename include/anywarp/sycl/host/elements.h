@@ -6,12 +6,6 @@ namespace sycl::detail {
 // An accessor of no dimensions has one element.
 constexpr int at_least_one(int dimensions) { return dimensions == 0 ? 1 : dimensions; }
 
-template <int D> range<D> range_of(std::size_t size) {
-  range<D> sizes;
-  for (int index = 0; index < D; ++index) sizes[index] = size;
-  return sizes;
-}
-
 // Walks a box of several dimensions, row by row.
 template <class T, int D> class box_iterator {
 public:
@@ -22,16 +16,13 @@ public:
   using reference = T &;
 
   box_iterator() = default;
-  box_iterator(T *first, range<D> part, range<D> whole, difference_type at) : first_(first), part_(part), whole_(whole), at_(at) {}
+  box_iterator(T *first, range<D> part, range<D> whole, difference_type at)
+      : first_(first), part_(part), whole_(whole), at_(at) {}
   operator box_iterator<const T, D>() const { return {first_, part_, whole_, at_}; }
 
   T &operator*() const {
     if (part_ == whole_) return first_[at_];
-    id<D> index;
-    std::size_t rest = at_;
-    for (int axis = D - 1; axis > 0; rest /= part_[axis--]) index[axis] = rest % part_[axis];
-    index[0] = rest;
-    return first_[position(index, whole_)];
+    return first_[position(delinearise(at_, part_), whole_)];
   }
   T *operator->() const { return &**this; }
   T &operator[](difference_type steps) const { return *(*this + steps); }
@@ -79,8 +70,6 @@ template <class T, int Left, class Reference> struct row {
   }
 };
 
-struct no_conversion {};
-
 // `State` has `first()`, the `part` that is accessed, and the `whole()` that this lies in.
 template <class T, int D, class State, class Reference = T &> class elements {
   static constexpr int N = at_least_one(D);
@@ -111,7 +100,8 @@ public:
     return refer_to<Reference>(state_.first() + position(index, state_.whole()));
   }
   // An item converts both to an id and to a number.
-  template <class Index, when<std::is_convertible_v<Index, std::size_t> && !(std::is_class_v<Index> && std::is_convertible_v<Index, id<N>>)> = 0>
+  template <class Index, only_if<std::is_convertible_v<Index, std::size_t> &&
+                                 !(std::is_class_v<Index> && std::is_convertible_v<Index, id<N>>)> = 0>
   __ANYWARP_SYCL_INLINE decltype(auto) operator[](Index given) const {
     std::size_t index = given;
     if constexpr (N == 1) return refer_to<Reference>(state_.first() + index);
@@ -154,7 +144,9 @@ private:
 }
 
 template <class Accessor> struct compared_by_identity {
-  friend bool operator==(const Accessor &a, const Accessor &b) { return inside::of(a).identity == inside::of(b).identity; }
+  friend bool operator==(const Accessor &a, const Accessor &b) {
+    return inside::of(a).identity == inside::of(b).identity;
+  }
   friend bool operator!=(const Accessor &a, const Accessor &b) { return !(a == b); }
 };
 struct hash_of_identity {
@@ -164,9 +156,9 @@ struct hash_of_identity {
 } // namespace sycl::detail
 
 // The members that each accessor class must declare for itself.
-#define __ANYWARP_SYCL_ACCESSOR_MEMBERS(name)                                                     \
-  void swap(name &other) { std::swap(this->state_, other.state_); }                               \
-  template <class Value = typename base::value_type, detail::when<D == 0 && !std::is_const_v<Value>> = 0> \
-  const name &operator=(const detail::given<Value> &value) const {                                \
-    return *this->data_pointer() = value, *this;                                                  \
+#define __ANYWARP_SYCL_ACCESSOR_MEMBERS(name)                                                                \
+  void swap(name &other) { std::swap(this->state_, other.state_); }                                          \
+  template <class Value = typename base::value_type, detail::only_if<D == 0 && !std::is_const_v<Value>> = 0> \
+  const name &operator=(const detail::given<Value> &value) const {                                           \
+    return *this->data_pointer() = value, *this;                                                             \
   }

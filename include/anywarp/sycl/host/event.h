@@ -46,7 +46,8 @@ public:
 
   template <class Descriptor> std::uint64_t get_profiling_info() const {
     if (state_->handle == nullptr) detail::fail(errc::invalid, "the event stands for no command");
-    return detail::runtime::ask<std::uint64_t>(detail::runtime::__anywarpSyclEventTime, state_->handle, Descriptor::moment);
+    return detail::runtime::ask<std::uint64_t>(detail::runtime::__anywarpSyclEventTime, state_->handle,
+                                               Descriptor::moment);
   }
 
 private:

@@ -54,7 +54,7 @@ public:
       : exception({value, category}, what) {}
   exception(int value, const std::error_category &category, const char *what) : exception({value, category}, what) {}
   exception(int value, const std::error_category &category) : exception(std::error_code(value, category)) {}
-  template <class Context, class... Rest, detail::when<std::is_same_v<Context, context>> = 0>
+  template <class Context, class... Rest, detail::only_if<std::is_same_v<Context, context>> = 0>
   exception(Context origin, const Rest &...rest) : exception(rest...) {
     context_ = detail::inside::of(origin);
   }

@@ -50,20 +50,28 @@ public:
   }
 
   // After the range come any reductions and the functor, or an offset and the functor.
-  template <class Name = detail::unnamed, class... Rest> void parallel_for(range<1> all, Rest &&...rest) { spread<Name>(all, rest...); }
-  template <class Name = detail::unnamed, class... Rest> void parallel_for(range<2> all, Rest &&...rest) { spread<Name>(all, rest...); }
-  template <class Name = detail::unnamed, class... Rest> void parallel_for(range<3> all, Rest &&...rest) { spread<Name>(all, rest...); }
+  template <class Name = detail::unnamed, class... Rest> void parallel_for(range<1> all, Rest &&...rest) {
+    spread<Name>(all, rest...);
+  }
+  template <class Name = detail::unnamed, class... Rest> void parallel_for(range<2> all, Rest &&...rest) {
+    spread<Name>(all, rest...);
+  }
+  template <class Name = detail::unnamed, class... Rest> void parallel_for(range<3> all, Rest &&...rest) {
+    spread<Name>(all, rest...);
+  }
   template <class Name = detail::unnamed, int D, class... Rest> void parallel_for(nd_range<D> all, Rest &&...rest) {
     spread<Name>(all, rest...);
   }
 
   template <class Name = detail::unnamed, int D, class Functor>
   void parallel_for_work_group(range<D> groups, range<D> local, const Functor &functor) {
-    start<group<D>>(functor, [=, self = this](const auto &given) { self->launch_groups<Name>(groups, local, local, given); });
+    start<group<D>>(functor,
+                    [=, self = this](const auto &given) { self->launch_groups<Name>(groups, local, local, given); });
   }
-  template <class Name = detail::unnamed, int D, class Functor> void parallel_for_work_group(range<D> groups, const Functor &functor) {
+  template <class Name = detail::unnamed, int D, class Functor>
+  void parallel_for_work_group(range<D> groups, const Functor &functor) {
     start<group<D>>(functor, [=, self = this](const auto &given) {
-      self->launch_groups<Name>(groups, detail::range_of<D>(1), detail::range_of<D>(0), given);
+      self->launch_groups<Name>(groups, range<D>() + 1, range<D>(), given);
     });
   }
 
@@ -83,13 +91,16 @@ public:
   void memcpy(void *to, const void *from, std::size_t bytes) { copy_block({to, bytes}, {from, bytes}); }
   template <class T> void copy(const T *from, T *to, std::size_t count) { memcpy(to, from, count * sizeof(T)); }
   void memset(void *to, int value, std::size_t bytes) { fill(to, static_cast<unsigned char>(value), bytes); }
-  template <class T> void fill(void *to, const T &pattern, std::size_t count) { fill_block({to, count * sizeof(T)}, &pattern, sizeof(T)); }
+  template <class T> void fill(void *to, const T &pattern, std::size_t count) {
+    fill_block({to, count * sizeof(T)}, &pattern, sizeof(T));
+  }
   void prefetch(const void *start, std::size_t bytes) {
     begin_action();
     check(detail::runtime::__anywarpSyclPrefetch(group_, start, bytes));
   }
   void mem_advise(const void *, std::size_t, int) { begin_action(); }
-  void ext_oneapi_memcpy2d(void *to, std::size_t to_pitch, const void *from, std::size_t from_pitch, std::size_t width, std::size_t height) {
+  void ext_oneapi_memcpy2d(void *to, std::size_t to_pitch, const void *from, std::size_t from_pitch, std::size_t width,
+                           std::size_t height) {
     if (width > to_pitch || width > from_pitch) detail::fail(errc::invalid, "a row is wider than its pitch");
     copy_block({to, width, height, 1, to_pitch}, {from, width, height, 1, from_pitch});
   }
@@ -158,7 +169,8 @@ private:
 
   [[gnu::noinline]] event submit() {
     if (last_step_) last_step_();
-    event_->handle = detail::runtime::ask<detail::runtime::event *>(detail::runtime::__anywarpSyclSubmitGroup, std::exchange(group_, nullptr));
+    event_->handle = detail::runtime::ask<detail::runtime::event *>(detail::runtime::__anywarpSyclSubmitGroup,
+                                                                    std::exchange(group_, nullptr));
     event_->errors = queue_.errors;
     return detail::inside::make<event>(std::move(event_));
   }
@@ -166,7 +178,8 @@ private:
   static void check(unsigned code) { detail::runtime::check(code); }
 
   void begin_action() {
-    if (std::exchange(has_action_, true)) detail::fail(errc::invalid, "a command group can hold only one kernel, copy or host task");
+    if (std::exchange(has_action_, true))
+      detail::fail(errc::invalid, "a command group can hold only one kernel, copy or host task");
   }
 
   detail::constant_table &own_constants() {
@@ -216,15 +229,18 @@ private:
     launch_body<Name>(detail::space_of(detail::runtime::form::range, all, all), body);
   }
   template <class Name, int D, class Functor> void launch(nd_range<D> all, const Functor &functor) {
-    if (all.get_offset() != id<D>()) detail::fail(errc::feature_not_supported, "an nd_range cannot have an offset; add it in the kernel");
+    if (all.get_offset() != id<D>())
+      detail::fail(errc::feature_not_supported, "an nd_range cannot have an offset; add it in the kernel");
     launch_body<Name>(detail::space_of(detail::runtime::form::nd_range, all.get_global_range(), all.get_local_range()),
                       detail::nd_range_body<D, Functor>{functor});
   }
   template <class Name, class Functor> void launch_task(const Functor &functor) {
-    launch_body<Name>(detail::space_of<1>(detail::runtime::form::hierarchical, 1, 0), detail::task_body<Functor>{functor});
+    launch_body<Name>(detail::space_of<1>(detail::runtime::form::hierarchical, 1, 0),
+                      detail::task_body<Functor>{functor});
   }
   // `asked` is zeros if the program left the size of a work-group to us.
-  template <class Name, int D, class Functor> void launch_groups(range<D> groups, range<D> local, range<D> asked, const Functor &functor) {
+  template <class Name, int D, class Functor>
+  void launch_groups(range<D> groups, range<D> local, range<D> asked, const Functor &functor) {
     launch_body<Name>(detail::space_of(detail::runtime::form::hierarchical, groups, asked),
                       detail::hierarchical_body<D, Functor>{groups, local, functor});
   }
@@ -255,7 +271,9 @@ private:
     check(detail::runtime::__anywarpSyclReadBack(group_, from, bytes, detail::runtime::hand_over(std::move(reader))));
   }
   // A read of one byte waits for the group's copy, which needs the memory until then.
-  void keep(std::shared_ptr<const void> memory) { read_back(scratch(nullptr, 1), 1, [memory](const void *) {}); }
+  void keep(std::shared_ptr<const void> memory) {
+    read_back(scratch(nullptr, 1), 1, [memory](const void *) {});
+  }
 
   const detail::queue_state &queue_;
   std::shared_ptr<detail::event_state> event_;
@@ -271,7 +289,8 @@ inline runtime::group *group_of(handler &recording) { return recording.group_; }
 
 // What reductions and streams are built from.
 struct commands {
-  template <class Name, class Range, class Functor> static void launch(handler &group, Range all, const Functor &functor) {
+  template <class Name, class Range, class Functor>
+  static void launch(handler &group, Range all, const Functor &functor) {
     group.launch<Name>(all, functor);
   }
   // Zeroed device memory, which lasts as long as the command.

@@ -51,7 +51,9 @@ template <bundle_state State> class device_image : public detail::compared_by_st
 public:
   device_image() = delete;
   bool has_kernel(const kernel_id &id) const noexcept { return id == state_; }
-  bool has_kernel(const kernel_id &id, const device &on) const noexcept { return has_kernel(id) && is_compatible({id}, on); }
+  bool has_kernel(const kernel_id &id, const device &on) const noexcept {
+    return has_kernel(id) && is_compatible({id}, on);
+  }
 
 private:
   friend detail::inside;
@@ -76,7 +78,9 @@ public:
   bool has_kernel(const kernel_id &id) const noexcept { return detail::holds(state_->ids, id); }
   bool has_kernel(const kernel_id &id, const device &on) const noexcept { return state_->runs(id, on); }
   template <class Name> bool has_kernel() const noexcept { return has_kernel(get_kernel_id<Name>()); }
-  template <class Name> bool has_kernel(const device &on) const noexcept { return has_kernel(get_kernel_id<Name>(), on); }
+  template <class Name> bool has_kernel(const device &on) const noexcept {
+    return has_kernel(get_kernel_id<Name>(), on);
+  }
 
   kernel get_kernel(const kernel_id &id) const {
     static_assert(State == bundle_state::executable, "only an executable bundle has kernel objects");
@@ -147,7 +151,7 @@ kernel_bundle<To> merge(const std::vector<kernel_bundle<From>> &bundles, const s
 }
 
 template <class Selector, bundle_state State>
-using when_image_selector = when<std::is_invocable_r_v<bool, Selector, const device_image<State> &>>;
+using when_image_selector = only_if<std::is_invocable_r_v<bool, Selector, const device_image<State> &>>;
 } // namespace detail
 
 template <bundle_state State>
@@ -163,7 +167,8 @@ template <bundle_state State> bool has_kernel_bundle(const context &owner, const
 template <bundle_state State> bool has_kernel_bundle(const context &owner) {
   return has_kernel_bundle<State>(owner, owner.get_devices());
 }
-template <class Name, bundle_state State> bool has_kernel_bundle(const context &owner, const std::vector<device> &devices) {
+template <class Name, bundle_state State>
+bool has_kernel_bundle(const context &owner, const std::vector<device> &devices) {
   return has_kernel_bundle<State>(owner, devices, {get_kernel_id<Name>()});
 }
 template <class Name, bundle_state State> bool has_kernel_bundle(const context &owner) {
@@ -173,13 +178,16 @@ template <class Name, bundle_state State> bool has_kernel_bundle(const context &
 template <bundle_state State>
 kernel_bundle<State> get_kernel_bundle(const context &owner, const std::vector<device> &devices,
                                        const std::vector<kernel_id> &ids) {
-  if (!has_kernel_bundle<State>(owner, devices, ids)) detail::fail(errc::invalid, "none of the devices can run a kernel");
+  if (!has_kernel_bundle<State>(owner, devices, ids))
+    detail::fail(errc::invalid, "none of the devices can run a kernel");
   return detail::make_bundle<State>(owner, devices, ids);
 }
-template <bundle_state State> kernel_bundle<State> get_kernel_bundle(const context &owner, const std::vector<kernel_id> &ids) {
+template <bundle_state State>
+kernel_bundle<State> get_kernel_bundle(const context &owner, const std::vector<kernel_id> &ids) {
   return get_kernel_bundle<State>(owner, owner.get_devices(), ids);
 }
-template <bundle_state State> kernel_bundle<State> get_kernel_bundle(const context &owner, const std::vector<device> &devices) {
+template <bundle_state State>
+kernel_bundle<State> get_kernel_bundle(const context &owner, const std::vector<device> &devices) {
   return detail::make_bundle<State>(owner, devices, get_kernel_ids());
 }
 template <bundle_state State> kernel_bundle<State> get_kernel_bundle(const context &owner) {
@@ -209,14 +217,14 @@ template <bundle_state State> kernel_bundle<State> join(const std::vector<kernel
   return detail::merge<State>(bundles, devices);
 }
 
-#define __ANYWARP_STEP(name, from, to)                                                                              \
-  inline kernel_bundle<bundle_state::to> name(const kernel_bundle<bundle_state::from> &bundle,                      \
-                                              const std::vector<device> &devices, const property_list & = {}) {     \
-    return detail::merge<bundle_state::to, bundle_state::from>({bundle}, devices);                                  \
-  }                                                                                                                 \
-  inline kernel_bundle<bundle_state::to> name(const kernel_bundle<bundle_state::from> &bundle,                      \
-                                              const property_list & = {}) {                                         \
-    return name(bundle, bundle.get_devices());                                                                      \
+#define __ANYWARP_STEP(name, from, to)                                                                          \
+  inline kernel_bundle<bundle_state::to> name(const kernel_bundle<bundle_state::from> &bundle,                  \
+                                              const std::vector<device> &devices, const property_list & = {}) { \
+    return detail::merge<bundle_state::to, bundle_state::from>({bundle}, devices);                              \
+  }                                                                                                             \
+  inline kernel_bundle<bundle_state::to> name(const kernel_bundle<bundle_state::from> &bundle,                  \
+                                              const property_list & = {}) {                                     \
+    return name(bundle, bundle.get_devices());                                                                  \
   }
 __ANYWARP_STEP(compile, input, object)
 __ANYWARP_STEP(link, object, executable)
@@ -236,17 +244,20 @@ inline kernel_bundle<bundle_state::executable> link(const std::vector<kernel_bun
 }
 
 namespace info::kernel {
-__ANYWARP_SYCL_INFO(kernel, num_args, std::uint32_t, (sycl::detail::fail(errc::invalid, "this is not an interop kernel"), 0))
+__ANYWARP_SYCL_INFO(kernel, num_args, std::uint32_t,
+                    (sycl::detail::fail(errc::invalid, "this is not an interop kernel"), 0))
 __ANYWARP_SYCL_INFO(kernel, attributes, std::string, {})
 } // namespace info::kernel
 
 namespace info::kernel_device_specific {
-#define __ANYWARP_IS(name, type, ...)                                                                          \
-  struct name {                                                                                                \
-    using return_type = type;                                                                                  \
-    static type query([[maybe_unused]] const kernel_id &id, [[maybe_unused]] const sycl::device &on) { return __VA_ARGS__; } \
+#define __ANYWARP_IS(name, type, ...)                                                                  \
+  struct name {                                                                                        \
+    using return_type = type;                                                                          \
+    static type query([[maybe_unused]] const kernel_id &id, [[maybe_unused]] const sycl::device &on) { \
+      return __VA_ARGS__;                                                                              \
+    }                                                                                                  \
   };
-#define __ANYWARP_NUMBER(name) sycl::detail::number(id, on, #name)
+#define __ANYWARP_NUMBER(name) sycl::detail::query_number(id, on, #name)
 __ANYWARP_IS(work_group_size, std::size_t, __ANYWARP_NUMBER(work_group_size))
 __ANYWARP_IS(private_mem_size, std::size_t, __ANYWARP_NUMBER(private_mem_size))
 __ANYWARP_IS(compile_sub_group_size, std::uint32_t, __ANYWARP_NUMBER(compile_sub_group_size))
@@ -256,7 +267,8 @@ __ANYWARP_IS(max_num_sub_groups, std::uint32_t, (__ANYWARP_NUMBER(work_group_siz
 __ANYWARP_IS(compile_num_sub_groups, std::uint32_t, 0)
 __ANYWARP_IS(max_sub_group_size, std::uint32_t, 32)
 __ANYWARP_IS(preferred_work_group_size_multiple, std::size_t, 32)
-__ANYWARP_IS(global_work_size, range<3>, (sycl::detail::fail(errc::invalid, "this is not a built-in kernel"), range<3>()))
+__ANYWARP_IS(global_work_size, range<3>,
+             (sycl::detail::fail(errc::invalid, "this is not a built-in kernel"), range<3>()))
 #undef __ANYWARP_NUMBER
 #undef __ANYWARP_IS
 } // namespace info::kernel_device_specific

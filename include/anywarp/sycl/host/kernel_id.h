@@ -32,13 +32,14 @@ inline std::vector<kernel_id> get_kernel_ids() {
 }
 
 namespace detail {
-inline std::uint64_t number(const kernel_id &id, const device &on, const char *name) {
+inline std::uint64_t query_number(const kernel_id &id, const device &on, const char *name) {
   return runtime::ask<std::uint64_t>(runtime::__anywarpSyclKernelNumber, inside::of(id), inside::of(on), name);
 }
 } // namespace detail
 
 inline bool is_compatible(const std::vector<kernel_id> &ids, const device &on) {
-  return std::all_of(ids.begin(), ids.end(), [&](const kernel_id &id) { return detail::number(id, on, "is_compatible"); });
+  return std::all_of(ids.begin(), ids.end(),
+                     [&](const kernel_id &id) { return detail::query_number(id, on, "is_compatible"); });
 }
 template <class Name> bool is_compatible(const device &on) { return is_compatible({get_kernel_id<Name>()}, on); }
 

@@ -5,7 +5,7 @@ namespace sycl {
 namespace detail {
 
 #ifdef __SYCL_DEVICE_ONLY__
-alignas(64) extern __ANYWARP_SYCL_LOCAL char local_memory[];
+alignas(64) extern __ANYWARP_SYCL_LOCAL char dynamic_local_memory[];
 #endif
 
 template <class T, int N> struct local_view {
@@ -17,12 +17,13 @@ template <class T, int N> struct local_view {
   local_view(range<N> part, handler &group) : part(part), identity(new_identity()) {
     // Programs read their arrays as vectors.
     constexpr std::size_t alignment = alignof(T) > 16 ? alignof(T) : 16;
-    offset = runtime::ask<std::size_t>(runtime::__anywarpSyclReserveLocal, group_of(group), part.size() * sizeof(T), alignment);
+    offset = runtime::ask<std::size_t>(runtime::__anywarpSyclReserveLocal, group_of(group), part.size() * sizeof(T),
+                                       alignment);
   }
 
   __ANYWARP_SYCL_INLINE T *first() const {
 #ifdef __SYCL_DEVICE_ONLY__
-    return reinterpret_cast<T *>(static_cast<char *>(local_memory) + offset);
+    return reinterpret_cast<T *>(static_cast<char *>(dynamic_local_memory) + offset);
 #else
     return nullptr;
 #endif
@@ -35,13 +36,15 @@ class local_elements : public elements<T, D, local_view<std::remove_const_t<T>, 
   using base = elements<T, D, local_view<std::remove_const_t<T>, at_least_one(D)>, Reference>;
 
 public:
-  template <access::decorated Decorated> using accessor_ptr = multi_ptr<T, access::address_space::local_space, Decorated>;
+  template <access::decorated Decorated>
+  using accessor_ptr = multi_ptr<T, access::address_space::local_space, Decorated>;
 
   local_elements() = default;
-  template <int M = D, when<M == 0> = 0> local_elements(handler &group, const property_list & = {}) : base({1, group}) {}
-  template <int M = D, when<M != 0> = 0>
+  template <int M = D, only_if<M == 0> = 0>
+  local_elements(handler &group, const property_list & = {}) : base({1, group}) {}
+  template <int M = D, only_if<M != 0> = 0>
   local_elements(range<at_least_one(D)> size, handler &group, const property_list & = {}) : base({size, group}) {}
-  template <class U, when<std::is_same_v<const U, T>> = 0>
+  template <class U, only_if<std::is_same_v<const U, T>> = 0>
   __ANYWARP_SYCL_INLINE local_elements(const local_accessor<U, D> &other) : base(inside::of(other)) {}
 
   template <access::decorated Decorated> __ANYWARP_SYCL_INLINE accessor_ptr<Decorated> get_multi_ptr() const noexcept {
@@ -56,7 +59,8 @@ public:
 } // namespace detail
 
 template <class T, int D>
-class local_accessor : public detail::local_elements<T, D, T &>, public detail::compared_by_identity<local_accessor<T, D>> {
+class local_accessor : public detail::local_elements<T, D, T &>,
+                       public detail::compared_by_identity<local_accessor<T, D>> {
   using base = detail::local_elements<T, D, T &>;
 
 public:

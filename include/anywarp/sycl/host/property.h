@@ -7,12 +7,13 @@ template <class Property> struct is_property : std::is_base_of<detail::property_
 template <class Property> inline constexpr bool is_property_v = is_property<Property>::value;
 
 template <class Property, class Object> struct is_property_of : std::false_type {};
-template <class Property, class Object> inline constexpr bool is_property_of_v = is_property_of<Property, Object>::value;
+template <class Property, class Object>
+inline constexpr bool is_property_of_v = is_property_of<Property, Object>::value;
 
 class property_list {
 public:
   property_list() = default;
-  template <class... Properties, detail::when<(is_property_v<Properties> && ...)> = 0>
+  template <class... Properties, detail::only_if<(is_property_v<Properties> && ...)> = 0>
   property_list(Properties... properties) {
     (add(std::move(properties)), ...);
   }
@@ -89,9 +90,9 @@ template <class Object> struct runtime_class : compared_by_state<Object>, with_i
 } // namespace detail
 
 // Defines an information descriptor. Its value is an expression in `self`, which is an `owner`.
-#define __ANYWARP_SYCL_INFO(owner, name, type, ...)                                      \
-  struct name {                                                                          \
-    using return_type = type;                                                            \
+#define __ANYWARP_SYCL_INFO(owner, name, type, ...)                                              \
+  struct name {                                                                                  \
+    using return_type = type;                                                                    \
     static return_type query([[maybe_unused]] const ::sycl::owner &self) { return __VA_ARGS__; } \
   };
 

@@ -6,7 +6,7 @@ namespace sycl {
 class queue : public detail::runtime_class<queue>, public detail::with_properties<queue> {
   using events = detail::events;
   using properties = const property_list &;
-  template <class First> using when_not_events = detail::when<!std::is_convertible_v<First, events>>;
+  template <class First> using when_not_events = detail::only_if<!std::is_convertible_v<First, events>>;
 
 public:
   queue() : queue(device()) {}
@@ -15,8 +15,10 @@ public:
   explicit queue(const device &target, properties given = {}) : queue(target, nullptr, given) {}
   explicit queue(const device &target, const async_handler &on_error, properties given = {})
       : queue(target.get_platform().khr_get_default_context(), target, on_error, given) {}
-  explicit queue(const context &owner, const device &target, properties given = {}) : queue(owner, target, nullptr, given) {}
-  [[gnu::noinline]] explicit queue(const context &owner, const device &target, const async_handler &on_error, properties given = {}) {
+  explicit queue(const context &owner, const device &target, properties given = {})
+      : queue(owner, target, nullptr, given) {}
+  [[gnu::noinline]] explicit queue(const context &owner, const device &target, const async_handler &on_error,
+                                   properties given = {}) {
     using namespace detail::runtime;
     detail::require_member(owner, target);
     auto errors = std::make_shared<detail::async_errors>(on_error ? on_error : detail::inside::of(owner)->handler);
@@ -31,7 +33,8 @@ public:
   explicit queue(const Selector &selector, const async_handler &on_error, properties given = {})
       : queue(device(selector), on_error, given) {}
   template <class Selector, detail::when_selector<Selector> = 0>
-  explicit queue(const context &owner, const Selector &selector, properties given = {}) : queue(owner, device(selector), given) {}
+  explicit queue(const context &owner, const Selector &selector, properties given = {})
+      : queue(owner, device(selector), given) {}
   template <class Selector, detail::when_selector<Selector> = 0>
   explicit queue(const context &owner, const Selector &selector, const async_handler &on_error, properties given = {})
       : queue(owner, device(selector), on_error, given) {}
@@ -39,7 +42,9 @@ public:
   context get_context() const { return state_->owner; }
   device get_device() const { return state_->target; }
   bool is_in_order() const { return has_property<property::queue::in_order>(); }
-  bool khr_empty() const { return detail::runtime::ask<bool>(detail::runtime::__anywarpSyclIsQueueEmpty, state_->handle); }
+  bool khr_empty() const {
+    return detail::runtime::ask<bool>(detail::runtime::__anywarpSyclIsQueueEmpty, state_->handle);
+  }
   bool ext_oneapi_empty() const { return khr_empty(); }
 
   void wait() const { detail::runtime::check(detail::runtime::__anywarpSyclWaitForQueue(state_->handle)); }
@@ -61,14 +66,14 @@ public:
     return submit_after(after, [&](handler &group) { group.single_task<Name>(functor); });
   }
 
-#define __ANYWARP_PARALLEL_FOR(Range, ...)                                                                   \
-  template <class Name = detail::unnamed, __VA_ARGS__ class... Rest>                                         \
-  event parallel_for(Range all, events after, Rest &&...rest) {                                              \
-    return submit_after(after, [&](handler &group) { group.parallel_for<Name>(all, rest...); });             \
-  }                                                                                                          \
+#define __ANYWARP_PARALLEL_FOR(Range, ...)                                                                    \
+  template <class Name = detail::unnamed, __VA_ARGS__ class... Rest>                                          \
+  event parallel_for(Range all, events after, Rest &&...rest) {                                               \
+    return submit_after(after, [&](handler &group) { group.parallel_for<Name>(all, rest...); });              \
+  }                                                                                                           \
   template <class Name = detail::unnamed, __VA_ARGS__ class First, class... Rest, when_not_events<First> = 0> \
-  event parallel_for(Range all, First &&first, Rest &&...rest) {                                             \
-    return submit([&](handler &group) { group.parallel_for<Name>(all, first, rest...); });                   \
+  event parallel_for(Range all, First &&first, Rest &&...rest) {                                              \
+    return submit([&](handler &group) { group.parallel_for<Name>(all, first, rest...); });                    \
   }
   __ANYWARP_PARALLEL_FOR(range<1>, )
   __ANYWARP_PARALLEL_FOR(range<2>, )
@@ -96,7 +101,8 @@ public:
   }
   event ext_oneapi_memcpy2d(void *to, std::size_t to_pitch, const void *from, std::size_t from_pitch, std::size_t width,
                             std::size_t height, events after = {}) {
-    return submit_after(after, [&](handler &group) { group.ext_oneapi_memcpy2d(to, to_pitch, from, from_pitch, width, height); });
+    return submit_after(
+        after, [&](handler &group) { group.ext_oneapi_memcpy2d(to, to_pitch, from, from_pitch, width, height); });
   }
   event ext_oneapi_submit_barrier(events after = {}) {
     return submit_after(after, [&](handler &group) { group.ext_oneapi_barrier(); });

@@ -131,8 +131,6 @@ struct hash_of_state {
 // Has one address for each type, complete or not.
 template <class> inline char type_key;
 
-template <bool Condition> using when = std::enable_if_t<Condition, int>;
-
 // Keeps a template parameter from being deduced.
 template <class T> using given = typename std::enable_if<true, T>::type;
 

@@ -6,8 +6,8 @@ namespace sycl {
 template <class T> class specialization_id {
 public:
   using value_type = T;
-  template <class... Arguments> explicit constexpr specialization_id(Arguments &&...arguments)
-      : state_(std::forward<Arguments>(arguments)...) {}
+  template <class... Arguments>
+  explicit constexpr specialization_id(Arguments &&...arguments) : state_(std::forward<Arguments>(arguments)...) {}
   specialization_id(const specialization_id &) = delete;
   specialization_id &operator=(const specialization_id &) = delete;
 

@@ -60,8 +60,7 @@ impl Unit {
             };
             let described = diagnostics.into_result().map_err(Into::into);
             let (copy, separable) = (image.clone(), interface.separable);
-            let verified =
-                scope.spawn(move || if separable { Ok(()) } else { device::verify(&Image::parse(&copy)?) });
+            let verified = scope.spawn(move || if separable { Ok(()) } else { device::verify(&Image::parse(&copy)?) });
             let nvidia = nvidia.join().unwrap_or_else(|cause| panic::resume_unwind(cause));
             let embedded = if is_released() { self.embed(&image, &interface, nvidia) } else { Ok(()) };
             vec![described, embedded, verified.join().unwrap_or_else(|cause| panic::resume_unwind(cause))]
