@@ -59,6 +59,7 @@ pub struct Aspect(pub u32);
 
 impl Aspect {
     pub const FP64: Self = Self(7);
+    pub const ATOMIC64: Self = Self(8);
 
     /// In the order of the header's enumeration.
     const NAMES: &str = "cpu gpu accelerator custom emulated host_debuggable fp16 fp64 atomic64 image online_compiler \

@@ -11,7 +11,7 @@
 //! | `// Message names: TEXT` | The messages must hold this text |
 //!
 //! Under `rejected/` the build must fail, and under `faults/` so must `anywarp check`. Elsewhere the program must
-//! print its `.expected` file.
+//! print its `.expected` file. A `.cpp` file is SYCL.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -36,6 +36,7 @@ impl Case {
         let text = String::from_utf8_lossy(&fs::read(&source).expect("a case can be read")).into_owned();
         let mut case = Self { name, source, flags: Vec::new(), text, built: OnceLock::new() };
         case.flags = case.lines("Flags:").flat_map(str::split_whitespace).map(String::from).collect();
+        case.flags.extend(case.source.extension().is_some_and(|it| it == "cpp").then(|| "-fsycl".into()));
         case
     }
 

@@ -57,6 +57,8 @@ fn entries(directory: &Path) -> Vec<PathBuf> {
 
 fn sources_in(directory: &Path) -> Vec<PathBuf> {
     let mut paths = entries(directory);
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "cu" || extension == "hip"));
+    paths.retain(|path| {
+        path.extension().is_some_and(|extension| ["cu", "hip", "cpp"].iter().any(|it| extension == *it))
+    });
     paths
 }

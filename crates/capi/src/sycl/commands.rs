@@ -1,7 +1,5 @@
 //! Queues, command groups and events.
 
-use std::sync::Arc;
-
 use anywarp_runtime::backend::Address;
 use anywarp_runtime::sycl::{Access, Block, Buffer, Event, Group, Queue, Space, devices};
 
@@ -29,24 +27,24 @@ impl Drop for Callback {
 }
 
 entries! {
-    fn __anywarpSyclCreateQueue(device: usize, in_order: bool, profiled: bool, out: Out<Box<Arc<Queue>>>) {
+    fn __anywarpSyclCreateQueue(device: usize, in_order: bool, profiled: bool, out: Out<Box<Queue>>) {
         Ok(out.write(Box::new(Queue::new(devices::get(device)?, in_order, profiled)?))?)
     }
 
-    fn __anywarpSyclReleaseQueue(queue: Box<Arc<Queue>>) {
+    fn __anywarpSyclReleaseQueue(queue: Box<Queue>) {
         drop(queue);
         Ok(())
     }
 
-    fn __anywarpSyclWaitForQueue(queue: &Arc<Queue>) {
+    fn __anywarpSyclWaitForQueue(queue: &Queue) {
         queue.wait()
     }
 
-    fn __anywarpSyclIsQueueEmpty(queue: &Arc<Queue>, out: Out<bool>) {
+    fn __anywarpSyclIsQueueEmpty(queue: &Queue, out: Out<bool>) {
         Ok(out.write(queue.is_empty())?)
     }
 
-    fn __anywarpSyclBeginGroup(queue: &Arc<Queue>, out: Out<Box<Group>>) {
+    fn __anywarpSyclBeginGroup(queue: &Queue, out: Out<Box<Group>>) {
         Ok(out.write(Box::new(Group::new(queue)))?)
     }
 

@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use anywarp_image::WARP_SIZE;
 use anywarp_image::sycl::Aspect;
+use anywarp_image::{Target, WARP_SIZE};
 
 use super::{Errc, Result};
 use crate::backend::Attribute;
@@ -45,10 +45,9 @@ pub fn has(device: &Device, aspect: Aspect) -> Result<bool> {
     Ok(match aspect.name() {
         "cpu" | "host_debuggable" | "usm_system_allocations" => is_cpu(device),
         "gpu" => !is_cpu(device),
-        "fp16" | "atomic64" | "online_compiler" | "online_linker" | "queue_profiling" | "usm_device_allocations" => {
-            true
-        }
-        "fp64" => is_set(Attribute::SingleToDoublePrecisionPerfRatio)?,
+        "fp16" | "online_compiler" | "online_linker" | "queue_profiling" | "usm_device_allocations" => true,
+        "fp64" => !matches!(device.backend.target(false), Target::OpenCl(features) if !features.doubles),
+        "atomic64" => !matches!(device.backend.target(false), Target::OpenCl(features) if !features.long_atomics),
         "usm_host_allocations" => is_set(Attribute::CanMapHostMemory)?,
         "usm_shared_allocations" => is_set(Attribute::ManagedMemory)?,
         "usm_atomic_host_allocations" | "usm_atomic_shared_allocations" => {

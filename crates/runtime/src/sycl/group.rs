@@ -17,7 +17,7 @@ use crate::{Command, Runtime, Stream};
 const PLACEHOLDER_TAG: u64 = 0xa5c1_f00d;
 
 pub struct Group {
-    queue: Arc<Queue>,
+    queue: Queue,
     dependencies: Vec<Arc<Node>>,
     requirements: Vec<Requirement>,
     /// What placeholder accessors hold, and their addresses on this device.
@@ -45,9 +45,9 @@ struct ReadBack {
 }
 
 impl Group {
-    pub fn new(queue: &Arc<Queue>) -> Self {
+    pub fn new(queue: &Queue) -> Self {
         Self {
-            queue: Arc::clone(queue),
+            queue: queue.clone(),
             dependencies: Vec::new(),
             requirements: Vec::new(),
             placeholders: Vec::new(),

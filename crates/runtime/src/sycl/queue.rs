@@ -12,11 +12,12 @@ use crate::Device;
 use crate::system::Unpoisoned;
 
 /// Even a queue that is not in order has one stream: its commands overtake only those that wait for the host.
+#[derive(Clone)]
 pub struct Queue {
     pub(super) lane: Arc<Lane>,
     pub(super) is_profiled: bool,
     is_in_order: bool,
-    history: Mutex<History>,
+    history: Arc<Mutex<History>>,
 }
 
 #[derive(Default)]
@@ -28,9 +29,9 @@ struct History {
 }
 
 impl Queue {
-    pub fn new(device: &'static Device, is_in_order: bool, is_profiled: bool) -> Result<Arc<Self>> {
+    pub fn new(device: &'static Device, is_in_order: bool, is_profiled: bool) -> Result<Self> {
         LazyLock::force(&EPOCH);
-        Ok(Arc::new(Self { lane: Lane::new(device)?, is_profiled, is_in_order, history: Mutex::default() }))
+        Ok(Self { lane: Lane::new(device)?, is_profiled, is_in_order, history: Arc::default() })
     }
 
     pub(super) fn device(&self) -> &'static Device {

@@ -1,8 +1,10 @@
 //! Optional kernel features. Each function's annotations become attributes, which outlast a device link, and a kernel
 //! asks for all that the functions it reaches ask for.
 
+use std::collections::BTreeSet;
+
 use anywarp_image::sycl::{Aspect, Features, GroupSize};
-use anywarp_llvm::{AttributePlace, Function, Module, Value};
+use anywarp_llvm::{AttributePlace, Function, Module, Opcode, Value};
 
 use super::{PREFIX, marked};
 
@@ -18,11 +20,21 @@ pub(super) fn attach(module: &Module<'_>) {
         }
     }
     for function in module.functions() {
-        let is_double = |value: Value<'_>| value.ty().scalar() == module.float(64);
-        if function.instructions().into_iter().any(|it| is_double(it) || it.operands().any(is_double)) {
-            add(module, function, DEVICE_HAS, [Aspect::FP64.0.into()]);
+        let used: BTreeSet<Aspect> = function.instructions().into_iter().flat_map(|it| used_by(module, it)).collect();
+        if !used.is_empty() {
+            add(module, function, DEVICE_HAS, used.into_iter().map(|aspect| aspect.0.into()));
         }
     }
+}
+
+/// Every device has `fp16`, so that is not looked for.
+fn used_by<'m>(module: &'m Module<'m>, instruction: Value<'m>) -> impl Iterator<Item = Aspect> {
+    let has_doubles = instruction.operands().chain([instruction]).any(|it| it.ty().scalar() == module.float(64));
+    let is_wide_atomic = instruction.is_one_of(&[Opcode::AtomicRmw, Opcode::AtomicCmpXchg])
+        && module.size_of(instruction.operand(1).ty()) == 8;
+    [(has_doubles, Aspect::FP64), (is_wide_atomic, Aspect::ATOMIC64)]
+        .into_iter()
+        .filter_map(|(is, it)| is.then_some(it))
 }
 
 /// `functions` are all that one kernel reaches.
