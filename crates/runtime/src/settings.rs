@@ -2,6 +2,7 @@
 
 use std::env;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use crate::{ErrorCode, Result};
 
@@ -16,6 +17,15 @@ pub fn threads(most: usize) -> Result<Option<usize>> {
         _ => Err(ErrorCode::InitializationError
             .because(format!("ANYWARP_THREADS is `{value}`, and must be a number from 1 to {most}"))),
     }
+}
+
+/// A kernel's compile that takes longer has hung.
+pub fn compile_time_limit() -> Result<Duration> {
+    let value = variable("ANYWARP_COMPILE_SECONDS").unwrap_or_else(|| "600".into());
+    let seconds: Option<u32> = value.parse().ok().filter(|&seconds| seconds > 0);
+    seconds.map(|seconds| Duration::from_secs(seconds.into())).ok_or_else(|| {
+        ErrorCode::InitializationError.because(format!("ANYWARP_COMPILE_SECONDS is `{value}`, and must be 1 or more"))
+    })
 }
 
 /// An LLVM processor name to compile for, in place of this machine's.

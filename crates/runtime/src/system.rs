@@ -108,9 +108,9 @@ pub fn in_forked_children(action: extern "C" fn()) {
     unsafe { libc::pthread_atfork(None, None, Some(action)) };
 }
 
-pub fn kill(process: u32) {
+pub fn kill_group(leader: u32) {
     // SAFETY: this touches no memory.
-    unsafe { libc::kill(process as libc::pid_t, libc::SIGKILL) };
+    unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
 }
 
 /// Tells apart processors that LLVM would compile for differently.

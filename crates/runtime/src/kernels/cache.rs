@@ -6,7 +6,7 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{LazyLock, Once};
 use std::time::{Duration, SystemTime};
 
@@ -54,10 +54,6 @@ impl Cache {
 
     pub fn is_writable(&self) -> bool {
         !UNCACHED.is_completed()
-    }
-
-    pub fn directory(&self) -> &Path {
-        &self.directory
     }
 
     fn path(&self, key: CacheKey) -> PathBuf {

@@ -1,18 +1,17 @@
 //! Gets a job's code from the cache, or from `anywarp-compile`.
 
-use std::io::{Read, Seek, Write};
+use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, OnceLock};
-use std::time::{Duration, Instant};
-use std::{env, fs, io};
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard};
+use std::time::Duration;
 
 use anywarp_image::{CacheKey, Job, Target};
 use anywarp_toolchain::Part;
 
-use super::cache::{Cache, Description, Entry};
+use super::cache::{Cache, Entry};
 use super::module::Module;
+use super::process;
 use crate::system::{self, Unpoisoned};
 use crate::trace::KernelName;
 use crate::{ErrorCode, Result, settings};
@@ -23,29 +22,10 @@ pub struct Helper {
     build: String,
     build_and_processor: String,
     cache: Option<&'static Cache>,
+    time_limit: Duration,
     /// The jobs that are being compiled.
     busy: Mutex<Vec<CacheKey>>,
     finished: Condvar,
-}
-
-/// A helper that works in the background, which must not outlive the process that started it.
-struct Running {
-    child: u32,
-    directory: PathBuf,
-}
-
-/// `None` once the process has begun to exit.
-static RUNNING: Mutex<Option<Vec<Running>>> = Mutex::new(Some(Vec::new()));
-static PARENT: OnceLock<u32> = OnceLock::new();
-
-extern "C" fn stop_helpers() {
-    // In a child made by `fork`, the helpers are not its own and the lock may have no owner.
-    if PARENT.get() == Some(&std::process::id()) {
-        for helper in RUNNING.lock().unpoisoned().take().into_iter().flatten() {
-            system::kill(helper.child);
-            _ = fs::remove_dir_all(&helper.directory);
-        }
-    }
 }
 
 impl Helper {
@@ -67,8 +47,6 @@ impl Helper {
             ErrorCode::JitCompilerNotFound
                 .because(format!("{name} is not at {candidates:?}: {remedy}, or set {variable}"))
         })?;
-        PARENT.get_or_init(std::process::id);
-        system::at_exit(stop_helpers);
         let build = format!("{} {} {}", env!("CARGO_PKG_VERSION"), file.len(), file.mtime());
         let build_and_processor = format!("{build} {}", system::processor_identity());
         Ok(Self {
@@ -76,6 +54,7 @@ impl Helper {
             build,
             build_and_processor,
             cache: Cache::of_user(),
+            time_limit: settings::compile_time_limit()?,
             busy: Mutex::default(),
             finished: Condvar::new(),
         })
@@ -124,62 +103,11 @@ impl Helper {
     fn build(&self, module: &Module, job: &Job, key: CacheKey) -> Result<Entry> {
         let line = serde_json::to_vec(job).expect("a job is plain data");
         let input = module.with_image(|image| Ok([&line[..], b"\n", image.bytes()].concat()))?;
-        let mut entry = self.run(&input).map_err(|error| {
+        let mut entry = process::compile(&self.path, &input, self.time_limit).map_err(|error| {
             let name = KernelName(&job.kernel);
             ErrorCode::NoKernelImageForDevice.because(format!("cannot compile kernel {name}: {error}"))
         })?;
         entry.path = self.cache.and_then(|cache| cache.write(key, &entry));
         Ok(entry)
-    }
-
-    /// Talks through files, since a pipe to a helper that has died would raise SIGPIPE in the program.
-    fn run(&self, input: &[u8]) -> io::Result<Entry> {
-        let start = Instant::now();
-        let mut running = system::is_own_thread().then(|| RUNNING.lock().unpoisoned());
-        if running.as_ref().is_some_and(|running| running.is_none()) {
-            return Err(io::Error::other("the program is exiting"));
-        }
-        let mut builder = tempfile::Builder::new();
-        builder.prefix("anywarp-");
-        let directory = builder.tempdir().or_else(|error| {
-            let directory = self.cache.as_ref().ok_or(error)?.directory();
-            fs::create_dir_all(directory).and_then(|()| builder.tempdir_in(directory))
-        })?;
-        let output = directory.path().join("code");
-        let [mut stdin, stdout, stderr] = [system::memory_file()?, system::memory_file()?, system::memory_file()?];
-        stdin.write_all(input)?;
-        stdin.rewind()?;
-        let mut child = Command::new(&self.path)
-            .args(["kernel".as_ref(), "--output".as_ref(), output.as_os_str()])
-            .env("TMPDIR", directory.path())
-            // What is preloaded for the program, such as a sanitiser or a profiler, is not meant for LLVM.
-            .env_remove("LD_PRELOAD")
-            .stdin(stdin)
-            .stdout(Stdio::from(stdout.try_clone()?))
-            .stderr(Stdio::from(stderr.try_clone()?))
-            .spawn()
-            .map_err(|error| io::Error::other(format!("cannot start {}: {error}", self.path.display())))?;
-        if let Some(Some(running)) = running.as_deref_mut() {
-            running.push(Running { child: child.id(), directory: directory.path().into() });
-        }
-        drop(running);
-        // A program that ignores SIGCHLD, or reaps every child, leaves no status. The answer tells instead.
-        let status = child.wait().ok();
-        RUNNING.lock().unpoisoned().iter_mut().for_each(|all| all.retain(|helper| helper.child != child.id()));
-        let [answer, complaint] = [stdout, stderr].map(|mut file| {
-            let mut bytes = Vec::new();
-            file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes)
-        });
-        match serde_json::from_slice(&answer?) {
-            Ok(compiled) if status.is_none_or(|status| status.success()) => {
-                let description = Description { compiled, compile_time: start.elapsed() };
-                Ok(Entry { code: fs::read(output)?, description, path: None })
-            }
-            _ => {
-                let status = status.map_or_else(|| "no answer".into(), |status| status.to_string());
-                let complaint = String::from_utf8_lossy(&complaint?).trim().to_owned();
-                Err(io::Error::other(format!("anywarp-compile failed ({status})\n{complaint}")))
-            }
-        }
     }
 }

@@ -6,6 +6,7 @@ mod facts;
 mod helper;
 mod launch;
 mod module;
+mod process;
 mod registry;
 mod variant;
 mod variants;

@@ -75,6 +75,9 @@ fn link(units: &[PathBuf], output: &Path, finish: &[Target]) -> Result<()> {
 }
 
 fn kernel(output: &Path, form: Emit) -> Result<()> {
+    // A compile in the background must not outlive the program that asked for it.
+    // SAFETY: this touches no memory.
+    unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
     let mut input = io::stdin().lock();
     let (mut line, mut image) = (String::new(), Vec::new());
     input.read_line(&mut line)?;
