@@ -11,6 +11,7 @@
 //! Numbers are little-endian.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,7 @@ use crate::{Manifest, Target};
 
 pub const FORMAT_VERSION: u32 = 1;
 const MAGIC: &[u8; 8] = b"anywarp\0";
+const MAX_SECTION_BYTES: u64 = 2 << 30;
 const BITCODE_SECTION: &str = "bitcode";
 
 #[derive(Debug, thiserror::Error)]
@@ -29,10 +31,14 @@ pub enum ImageError {
     TooNew(u32),
     #[error("the image is cut short")]
     Truncated,
+    #[error("the image is damaged: it does not match its digest")]
+    Damaged,
     #[error("the image's index is damaged: {0}")]
     Index(#[from] serde_json::Error),
     #[error("the image has no section `{0}`")]
     MissingSection(String),
+    #[error("section `{0}` of the image is over the limit of {limit} GiB", limit = MAX_SECTION_BYTES >> 30)]
+    TooLarge(String),
     #[error("a section of the image is damaged: {0}")]
     Section(#[from] std::io::Error),
 }
@@ -73,6 +79,9 @@ impl<'a> Image<'a> {
         let bytes = bytes.get(..Self::length(bytes)?).ok_or(ImageError::Truncated)?;
         let index_length = u32::from_le_bytes(field(bytes, 12)?) as usize;
         let body = bytes.get(Self::HEADER_BYTES..).ok_or(ImageError::Truncated)?;
+        if blake3::hash(body) != field(bytes, 24)? {
+            return Err(ImageError::Damaged);
+        }
         let (index, payload) = body.split_at_checked(index_length).ok_or(ImageError::Truncated)?;
         Ok(Self { bytes, index: serde_json::from_slice(index)?, payload })
     }
@@ -116,7 +125,12 @@ impl<'a> Image<'a> {
 
     pub fn section(&self, name: &str) -> Result<Vec<u8>, ImageError> {
         let range = self.index.sections.get(name).ok_or_else(|| ImageError::MissingSection(name.into()))?;
-        Ok(zstd::decode_all(self.payload.get(range.clone()).ok_or(ImageError::Truncated)?)?)
+        let decoder = zstd::Decoder::with_buffer(self.payload.get(range.clone()).ok_or(ImageError::Truncated)?)?;
+        let mut bytes = Vec::new();
+        match decoder.take(MAX_SECTION_BYTES + 1).read_to_end(&mut bytes)? as u64 {
+            ..=MAX_SECTION_BYTES => Ok(bytes),
+            _ => Err(ImageError::TooLarge(name.into())),
+        }
     }
 }
 
@@ -206,6 +220,26 @@ mod tests {
     fn every_truncation_is_refused() {
         let bytes = sample();
         assert!((0..bytes.len()).all(|length| Image::parse(&bytes[..length]).is_err()));
+    }
+
+    /// With the digest made right again, damage reaches the index and the sections.
+    #[test]
+    fn random_damage_is_refused_and_never_panics() {
+        let (good, mut random) = (sample(), fastrand::Rng::with_seed(1));
+        let mut readable = 0;
+        for _ in 0..20_000 {
+            let mut bytes = good.clone();
+            for _ in 0..random.usize(1..4) {
+                bytes[random.usize(12..good.len())] =
+                    if random.bool() { random.u8(..) } else { random.u8(b'0'..=b'9') };
+            }
+            assert!(bytes == good || Image::parse(&bytes).is_err());
+            let digest = blake3::hash(&bytes[Image::HEADER_BYTES..]);
+            bytes[24..Image::HEADER_BYTES].copy_from_slice(digest.as_bytes());
+            let read = Image::parse(&bytes).and_then(|image| image.bitcode().and(image.section("table")));
+            readable += usize::from(read.is_ok());
+        }
+        assert!((100..19_000).contains(&readable), "{readable}");
     }
 
     #[test]

@@ -74,3 +74,24 @@ fn types() {
     assert_eq!(Type::from_name("u24"), None);
     assert_eq!(Type::from_name("x2"), None);
 }
+
+#[test]
+fn random_text_gives_a_tree_or_an_error_within_the_text() {
+    let words: Vec<&str> = "mov ld .u32 .reg .align .pragma .v4 %r1 a _ $L 0 -1 63 64 9223372036854775807 0x 0xffffffffffffffff \
+        0f3F800000 0d 0b 08 1e 1e999 1.5 1U WARP_SZ , , , ; ; ; : :: @ ! ~ ? { } [ ] ( ) < > << >> | + - * / % = \" /* */ // \n é \0"
+        .split(' ')
+        .collect();
+    let (mut random, mut accepted) = (fastrand::Rng::with_seed(1), 0);
+    for _ in 0..100_000 {
+        let mut source = String::from(["", "mov a, ", ".reg .u32 a", "mov a, 1 "][random.usize(..4)]);
+        for _ in 0..random.usize(..8) {
+            source.extend([words[random.usize(..words.len())], [" ", ""][random.usize(..2)]]);
+        }
+        source += [";", ""][random.usize(..2)];
+        match parse(&source) {
+            Ok(_) => accepted += 1,
+            Err(error) => assert!(source.contains(error.span.text(&source)) && !error.message.is_empty(), "{source:?}"),
+        }
+    }
+    assert!(accepted > 5000, "{accepted}");
+}

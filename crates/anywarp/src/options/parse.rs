@@ -374,6 +374,29 @@ mod tests {
     }
 
     #[test]
+    fn random_lines_are_read_or_refused_with_a_reason() {
+        let flags = "-o -x -c -I -D -l -L -std -arch -gencode --generate-code --offload-arch -Xcompiler -Xlinker -MF -MT \
+                     -rdc -O -t -Werror -Wl, --default-stream -odir -include -isystem -maxrregcount --fmad - -- a.cu a.o";
+        let values = "cu c++ 17 sm_ sm_90a compute_ arch= code=[ ] native cpu gfx 99999999999 true , \\ \" ' = é . /";
+        let [flags, values]: [Vec<&str>; 2] = [flags, values].map(|list| list.split_whitespace().collect());
+        let (mut random, mut accepted) = (fastrand::Rng::with_seed(1), 0);
+        for round in 0..20_000 {
+            let mut words = Vec::new();
+            for _ in 0..random.usize(..4) {
+                let flag = flags[random.usize(..flags.len())];
+                let value: String = (0..random.usize(..4)).map(|_| values[random.usize(..values.len())]).collect();
+                let joined = format!("{flag}{}{value}", ["", "=", " "][random.usize(..3)]);
+                words.extend(joined.split(' ').map(String::from));
+            }
+            match Options::parse([Face::Nvcc, Face::Hipcc, Face::HipClang][round % 3], &words) {
+                Ok(options) => accepted += usize::from(options.architecture() >= 75),
+                Err(error) => assert!(!error.to_string().is_empty(), "{words:?}"),
+            }
+        }
+        assert!((5000..20_000).contains(&accepted), "{accepted}");
+    }
+
+    #[test]
     fn the_face_decides_what_a_file_is() {
         use Language::{C, Cuda, Cxx, Hip};
         assert_eq!(languages(Face::Nvcc, "a.CU b.C c.c d.hip e.o"), [Cuda, Cxx, C, Hip]);
