@@ -3,15 +3,19 @@ PREFIX ?= /usr/local
 # Set-up may have just installed Rust.
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
+# Set-up may have just put LLVM here, so the test is made anew for each command.
+USER_LLVM := $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/anywarp/llvm-22
+export LLVM_SYS_221_PREFIX ?= $(shell [ -d "$(USER_LLVM)" ] && echo "$(USER_LLVM)" || echo /usr/lib/llvm-22)
+
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build set-up demo lint test test-thrust test-random bench install clean
+.PHONY: build set-up demo lint test test-thrust test-random test-install bench install package bundle clean
 
 build: set-up
 	cargo build --release --locked --workspace
 
 set-up:
-	@scripts/set-up
+	@scripts/set-up $(SET_UP)
 
 demo: build
 	$(RELEASE)/anywarp run examples/sort.cu
@@ -34,12 +38,26 @@ SEEDS ?= 0..2000
 test-random: build
 	ANYWARP_TEST_SEEDS=$(SEEDS) cargo test --release --locked --workspace --test differential -- --nocapture
 
+# The ways to install that build everything again.
+test-install: build
+	cargo test --release --locked --workspace --test projects -- --include-ignored installing
+
 bench: build
 	bench/install-peers
 	$(RELEASE)/anywarp-bench $(BENCH)
 
 install: build
 	@scripts/install "$(RELEASE)" "$(DESTDIR)$(PREFIX)"
+
+package: build
+	@scripts/package "$(RELEASE)" "$(RELEASE)/anywarp.tar.gz"
+	@! command -v dpkg-deb >/dev/null || scripts/package "$(RELEASE)" "$(RELEASE)/anywarp.deb"
+
+# What `cargo install` puts inside its executable.
+bundle: set-up
+	cargo build --release --locked --package anywarp --package anywarp-capi --package anywarp-compiler
+	@scripts/package "$(RELEASE)" "$(BUNDLE)"
+	sha256sum < "$(BUNDLE)" > "$(BUNDLE).sha256"
 
 clean:
 	cargo clean

@@ -2,10 +2,12 @@
 
 mod binaries;
 mod build;
+mod bundle;
 mod cache;
 mod commands;
 mod options;
 mod rewrite;
+mod temporary;
 mod vendor;
 
 use std::env;
@@ -13,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::build::Reported;
 use crate::commands::{cache::CacheAction, check::Check, inspect::Inspect};
@@ -24,9 +26,9 @@ use crate::options::Face;
 #[command(name = "anywarp", version, after_help = VARIABLES)]
 enum Command {
     /// Build a program and run it: [FLAGS] FILE... [-- ARGS]
-    Run,
+    Run(Words),
     /// The compiler, with nvcc's flags: [FLAGS] FILE... -o OUT
-    Cc,
+    Cc(Words),
     /// Print shell commands that point make and CMake at anywarp: eval "$(anywarp env)"
     Env,
     /// List the devices and their limits
@@ -51,6 +53,16 @@ enum Command {
         #[arg(value_enum)]
         action: CacheAction,
     },
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Only completions and `anywarp help` see these.
+#[derive(clap::Args)]
+struct Words {
+    /// Files, and the flags that `anywarp cc --help` lists
+    #[arg(value_hint = clap::ValueHint::FilePath, allow_hyphen_values = true)]
+    words: Vec<PathBuf>,
 }
 
 const VARIABLES: &str = "\
@@ -70,6 +82,7 @@ fn main() -> ExitCode {
 }
 
 fn dispatch() -> Result<ExitCode> {
+    bundle::hand_over()?;
     let mut words = env::args_os();
     let called_as = PathBuf::from(words.next().unwrap_or_default());
     let words: Vec<_> = words.collect();
@@ -88,7 +101,7 @@ fn dispatch() -> Result<ExitCode> {
             commands::run::run(&text(parts.next().unwrap_or_default())?, parts.next().unwrap_or_default())
         }
         _ => match Command::parse() {
-            Command::Run | Command::Cc => Err(anyhow!("`run` or `cc` must be the first word")),
+            Command::Run(_) | Command::Cc(_) => Err(anyhow!("`run` or `cc` must be the first word")),
             Command::Env => commands::env::run(),
             Command::Devices => commands::devices(),
             Command::Doctor { path: Some(part), .. } => commands::doctor::print_path(&part),
@@ -96,6 +109,11 @@ fn dispatch() -> Result<ExitCode> {
             Command::Inspect(request) => request.run(),
             Command::Check(request) => request.run(),
             Command::Cache { action } => commands::cache::run(action),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Command::command(), "anywarp", &mut script);
+                commands::print(script)
+            }
         },
     }
 }

@@ -70,14 +70,14 @@ impl Part {
     fn facts(self) -> (&'static str, &'static str, &'static str) {
         const REINSTALL: &str = "run `make` or `make install` in anywarp's source tree";
         match self {
-            Self::Clang => ("clang 22", "ANYWARP_CLANG", "install clang-22"),
-            Self::Linker => ("ld.lld", "ANYWARP_LINKER", "install lld-22"),
+            Self::Clang => ("clang 22", "ANYWARP_CLANG", "run `sudo apt-get install clang-22`"),
+            Self::Linker => ("ld.lld", "ANYWARP_LINKER", "run `sudo apt-get install lld-22`"),
             Self::CompileHelper => ("anywarp-compile", "ANYWARP_COMPILE", REINSTALL),
             Self::Runtime => ("libanywarp.so", "ANYWARP_RUNTIME", REINSTALL),
             Self::Headers => ("anywarp's headers", "ANYWARP_HEADERS", REINSTALL),
             Self::Cccl => ("CCCL", "ANYWARP_CCCL", REINSTALL),
-            Self::OpenMp => ("libomp", "ANYWARP_OPENMP", "install libomp-22-dev"),
-            Self::Libclc => ("libclc", "ANYWARP_LIBCLC", "install libclc-22"),
+            Self::OpenMp => ("libomp", "ANYWARP_OPENMP", "run `sudo apt-get install libomp-22-dev`"),
+            Self::Libclc => ("libclc", "ANYWARP_LIBCLC", "run `sudo apt-get install libclc-22`"),
             Self::Libdevice => ("libdevice", "ANYWARP_LIBDEVICE", "install a CUDA toolkit and set CUDA_HOME"),
             Self::VendorLibraries => {
                 ("cuBLAS and its kin", "ANYWARP_VENDOR_LIBRARIES", "install a CUDA toolkit and set CUDA_HOME")
@@ -107,8 +107,13 @@ impl Part {
             Self::OpenMp => Place::all(clang_prefix().map(|prefix| prefix.join("lib/libomp.so")), "beside clang"),
             Self::Libclc => {
                 let system = ["/usr/lib/clc", "/usr/share/clc"].map(|root| Path::new(root).join(LIBCLC));
-                [own(&format!("share/anywarp/{LIBCLC}"), None), Place::all(system, "the distribution's package")]
-                    .concat()
+                let fetched = Place::all(data_dir().map(|data| data.join("libclc").join(LIBCLC)), "fetched by set-up");
+                [
+                    own(&format!("share/anywarp/{LIBCLC}"), None),
+                    Place::all(system, "the distribution's package"),
+                    fetched,
+                ]
+                .concat()
             }
             Self::Libdevice => sdk::libdevice(machine),
             Self::VendorLibraries => sdk::cuda_targets(machine),
@@ -131,9 +136,12 @@ fn own(installed: &str, built: Option<&str>) -> Vec<Place> {
 }
 
 fn llvm_tool(machine: &Machine, name: &str) -> Vec<Place> {
+    let versioned = format!("{name}-{LLVM_VERSION}");
+    let fetched = data_dir().map(|data| data.join(format!("llvm-{LLVM_VERSION}/bin")));
     [
-        Place::all(machine.on_path(&format!("{name}-{LLVM_VERSION}")), "on PATH"),
+        Place::all(machine.on_path(&versioned), "on PATH"),
         Place::all([format!("/usr/lib/llvm-{LLVM_VERSION}/bin/{name}").into()], "the distribution's package"),
+        Place::all(fetched.iter().flat_map(|bin| [bin.join(&versioned), bin.join(name)]), "fetched by set-up"),
         Place::all(machine.on_path(name), "on PATH"),
     ]
     .concat()

@@ -74,7 +74,7 @@ impl Build<'_> {
             Input::File(path) => Some(path),
             _ => None,
         });
-        self.capture(Command::new("ar").arg("qcs").arg(output).args(members))?.report()
+        self.capture(Command::new("ar").args(["qcs", "--"]).arg(output).args(members))?.report()
     }
 }
 

@@ -19,7 +19,6 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use anywarp_toolchain::Part;
-use tempfile::TempDir;
 
 use self::architecture::Architectures;
 pub use self::flags::CUDA_VERSION;
@@ -29,6 +28,7 @@ use self::process::Outcome;
 pub use self::process::{Reported, shell_line};
 use self::unit::Unit;
 use crate::options::{Goal, Input, Language, Options, Source};
+use crate::temporary::Temporary;
 
 /// What a product depends on.
 #[derive(Default)]
@@ -38,7 +38,7 @@ pub struct Read {
 }
 
 enum Scratch {
-    Temporary(TempDir),
+    Temporary(Temporary),
     Kept(PathBuf),
 }
 
@@ -58,7 +58,7 @@ impl<'a> Build<'a> {
             fs::create_dir_all(&directory).with_context(|| format!("cannot create {}", directory.display()))?;
             Scratch::Kept(directory)
         } else {
-            Scratch::Temporary(TempDir::with_prefix("anywarp-").context("cannot create a temporary directory")?)
+            Scratch::Temporary(Temporary::new()?)
         };
         Ok(Self {
             options,

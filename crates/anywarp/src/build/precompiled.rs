@@ -61,7 +61,7 @@ impl Build<'_> {
                     }
                     let files = depfile::read(&dependencies)?.into_iter().filter(|file| !is_cached(file));
                     let files: BTreeSet<PathBuf> = files.map(path::absolute).collect::<Result<_, _>>()?;
-                    entry.commit(files.clone(), search_dirs.clone());
+                    entry.commit(&header, files.clone(), search_dirs.clone());
                     files
                 }
             };

@@ -8,7 +8,10 @@ use std::fmt::Debug;
 use std::fs::{self, File};
 use std::io;
 use std::path::{self, Path, PathBuf};
+use std::sync::Once;
 use std::time::SystemTime;
+
+use anywarp_toolchain::{KEY_DIGITS, cache_entries, cache_limit, create_private, private_cache};
 
 use self::snapshot::Snapshot;
 pub use self::snapshot::stamp;
@@ -17,7 +20,6 @@ pub use self::snapshot::stamp;
 const BUILD_VARIABLES: [&str; 6] =
     ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH", "CCC_OVERRIDE_OPTIONS"];
 
-const KEY_DIGITS: usize = 32;
 const SNAPSHOT_FILE: &str = "inputs.json";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,42 +50,48 @@ impl Cache {
     /// Locks the entry for `key`. `None` where no cache can be written: builds then do without.
     pub fn entry(self, key: impl Debug) -> Option<Entry> {
         let key = format!("{key:?}{:?}", BUILD_VARIABLES.map(env::var_os));
-        let directory = self.directory()?.join(&blake3::hash(key.as_bytes()).to_hex()[..KEY_DIGITS]);
-        fs::create_dir_all(&directory).ok()?;
+        let usual: u64 = if self == Self::Headers { 4 << 30 } else { 1 << 30 };
+        let usable = cache_limit(usual).and_then(|limit| Ok((limit, private_cache(self.name())?)));
+        let (limit, directory) = usable.inspect_err(warn_uncached).ok()?;
+        let directory = directory.join(&blake3::hash(key.as_bytes()).to_hex()[..KEY_DIGITS]);
+        create_private(&directory).ok()?;
         let lock = File::create(directory.join("lock")).ok()?;
         lock.lock().ok()?;
-        Some(Entry { cache: self, directory, opened: SystemTime::now(), _lock: lock })
+        Some(Entry { cache: self, limit, directory, opened: SystemTime::now(), _lock: lock })
     }
 
     pub fn clear(self) -> io::Result<()> {
         self.entries().try_for_each(|path| if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) })
     }
 
-    /// ANYWARP_CACHE_DIR may name a directory that holds other things, so only what is named by a key counts as ours.
     pub fn entries(self) -> impl Iterator<Item = PathBuf> {
-        let all = self.directory().and_then(|directory| fs::read_dir(directory).ok()).into_iter().flatten().flatten();
-        let is_key = |name: &[u8]| name.get(..KEY_DIGITS).is_some_and(|key| key.iter().all(u8::is_ascii_hexdigit));
-        all.filter(move |entry| is_key(entry.file_name().as_encoded_bytes())).map(|entry| entry.path())
+        self.directory().into_iter().flat_map(|directory| cache_entries(&directory))
     }
 
-    /// Removes the entries used longest ago, until the rest fit.
-    fn trim(self) {
-        let limit: u64 = if self == Self::Headers { 4 << 30 } else { 1 << 30 };
+    /// Removes the entries used longest ago, until the rest fit. One that a build holds stays.
+    fn trim(self, limit: u64) {
         let used = |path: PathBuf| Some((fs::metadata(path.join("lock")).ok()?.modified().ok()?, path));
         let mut entries: Vec<(SystemTime, PathBuf)> = self.entries().filter_map(used).collect();
         entries.sort();
         let mut kept = 0;
         for (_, directory) in entries.iter().rev() {
             kept += bytes_under(directory);
-            if kept > limit {
+            let is_free = || File::open(directory.join("lock")).is_ok_and(|lock| lock.try_lock().is_ok());
+            if kept > limit && is_free() {
                 _ = fs::remove_dir_all(directory);
             }
         }
     }
 }
 
+fn warn_uncached(error: &io::Error) {
+    static WARNED: Once = Once::new();
+    WARNED.call_once(|| eprintln!("anywarp: cannot use the cache ({error}), so builds are slower"));
+}
+
 pub struct Entry {
     cache: Cache,
+    limit: u64,
     pub directory: PathBuf,
     opened: SystemTime,
     /// Opening it anew also marks the entry as used.
@@ -91,11 +99,11 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// The files that the products were built from, if `product` is there and none of them has changed.
+    /// The files that the products were built from, if neither they nor `product` have changed.
     pub fn current(&self, product: &Path) -> Option<BTreeSet<PathBuf>> {
         let record = self.directory.join(SNAPSHOT_FILE);
-        let snapshot: Snapshot = serde_json::from_slice(&fs::read(&record).ok()?).ok()?;
-        if product.is_file() && snapshot.is_current() {
+        let (built, snapshot): (String, Snapshot) = serde_json::from_slice(&fs::read(&record).ok()?).ok()?;
+        if stamp(product) == built && snapshot.is_current() {
             return Some(snapshot.files);
         }
         _ = fs::remove_file(record);
@@ -103,14 +111,15 @@ impl Entry {
     }
 
     /// Marks the products as built from `files`, which were found through `search_dirs`.
-    pub fn commit(&self, files: BTreeSet<PathBuf>, mut search_dirs: BTreeSet<PathBuf>) {
+    pub fn commit(&self, product: &Path, files: BTreeSet<PathBuf>, mut search_dirs: BTreeSet<PathBuf>) {
         let listed = ["CPATH", "CPLUS_INCLUDE_PATH"].into_iter().filter_map(env::var_os);
         search_dirs.extend(listed.flat_map(|list| env::split_paths(&list).collect::<Vec<_>>()));
         search_dirs.insert("/usr/local/include".into());
-        let record = Snapshot::take(files, search_dirs, self.opened).and_then(|it| serde_json::to_vec(&it).ok());
+        let record = Snapshot::take(files, search_dirs, self.opened)
+            .and_then(|it| serde_json::to_vec(&(stamp(product), it)).ok());
         // Without the record, the next build is only slower.
         _ = record.map(|record| fs::write(self.directory.join(SNAPSHOT_FILE), record));
-        self.cache.trim();
+        self.cache.trim(self.limit);
     }
 }
 

@@ -18,7 +18,7 @@ pub fn devices() -> Result<ExitCode> {
 }
 
 /// Writes a command's result. A reader that stops early, such as `head`, is no error.
-fn print(text: impl AsRef<[u8]>) -> Result<ExitCode> {
+pub fn print(text: impl AsRef<[u8]>) -> Result<ExitCode> {
     match io::stdout().write_all(text.as_ref()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(ExitCode::SUCCESS),

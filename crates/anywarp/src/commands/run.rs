@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use anyhow::{Context, Result, ensure};
 use anywarp_toolchain::Part;
@@ -13,6 +13,7 @@ use anywarp_toolchain::Part;
 use crate::build::Build;
 use crate::cache::{Cache, stamp};
 use crate::options::{Face, Goal, Options};
+use crate::temporary::Temporary;
 
 pub fn run(flags: &[String], arguments: &[OsString]) -> Result<ExitCode> {
     let options = Options::parse(Face::Nvcc, flags)?;
@@ -24,23 +25,31 @@ pub fn run(flags: &[String], arguments: &[OsString]) -> Result<ExitCode> {
     // These ask for the build's by-products, which the cache does not keep.
     let cacheable = !(options.output.is_some() || options.keep_temporaries || options.dependency_file.wanted);
     let key = key(&options)?;
-    let Some(entry) = cacheable.then(|| Cache::Programs.entry(key)).flatten() else {
-        let directory = tempfile::tempdir()?;
+    let entry = cacheable.then(|| Cache::Programs.entry(key)).flatten();
+    let cached = entry.as_ref().map(|entry| entry.directory.join("bin").join(name)).unwrap_or_default();
+    if entry.as_ref().is_none_or(|entry| entry.current(&cached).is_none()) {
+        let directory = Temporary::new()?;
         let program = options.output.clone().unwrap_or_else(|| directory.path().join(name));
-        Build::new(&options)?.run(&program)?;
-        return wait_for(&program, arguments);
-    };
-    let program = entry.directory.join("bin").join(name);
-    if entry.current(&program).is_none() {
-        fs::create_dir_all(entry.directory.join("bin"))?;
         let read = Build::new(&options)?.run(&program)?;
+        // A full disk is no reason not to run.
+        let Some(entry) = entry.as_ref().filter(|_| store(&program, &cached).is_ok()) else {
+            drop(entry);
+            return wait_for(&program, arguments);
+        };
         if !read.clock {
             let files: BTreeSet<PathBuf> = read.files.iter().map(path::absolute).collect::<Result<_, _>>()?;
-            entry.commit(files, search_dirs(&options)?);
+            entry.commit(&cached, files, search_dirs(&options)?);
         }
     }
     // The entry's lock goes when this process becomes the program.
-    Err(Command::new(&program).args(arguments).exec()).with_context(|| format!("cannot run {}", program.display()))
+    Err(Command::new(&cached).args(arguments).exec()).with_context(|| format!("cannot run {}", cached.display()))
+}
+
+fn store(program: &Path, cached: &Path) -> io::Result<u64> {
+    fs::create_dir_all(cached.with_file_name(""))?;
+    // An earlier build may still be running.
+    _ = fs::remove_file(cached);
+    fs::copy(program, cached).inspect_err(|_| _ = fs::remove_file(cached))
 }
 
 /// Runs a program to its end, and gives its status as a shell would.

@@ -57,7 +57,7 @@ fn examine(part: Part) -> Finding {
     match part.find() {
         Err(missing) => Finding { problems: listed(&missing.refused), remedy: Some(missing.remedy()), ..finding },
         Ok(found) => {
-            const REMEDY: &str = "install LLVM 22's libraries (libllvm22), or put them on LD_LIBRARY_PATH";
+            const REMEDY: &str = "run `sudo apt-get install libllvm22`, or put LLVM 22 on LD_LIBRARY_PATH";
             let failure = fails_to_start(part, &found.path);
             Finding {
                 usable: failure.is_none(),

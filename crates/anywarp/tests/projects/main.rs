@@ -1,6 +1,9 @@
 //! Builds small projects the ways that users' build files do.
 
+mod installing;
+#[path = "../support/mod.rs"]
 mod support;
+mod survival;
 
 use std::fs;
 use std::path::Path;
@@ -231,18 +234,6 @@ fn doctor_names_what_is_missing() {
     let findings: Vec<serde_json::Value> = serde_json::from_str(&finished.stdout).unwrap();
     let faults: Vec<_> = findings.iter().filter(|it| it["required"] == true && it["usable"] == false).collect();
     assert_eq!((finished.status, faults.len(), &faults[0]["part"]), (Some(1), 1, &"CCCL".into()));
-}
-
-#[test]
-fn an_installed_tree_and_its_programs_can_be_moved() {
-    let (build, install) = (Path::new(ANYWARP).with_file_name(""), repository().join("scripts/install"));
-    let script = format!(
-        "'{}' '{}' here >&2; unset ANYWARP_CCCL; mv here there; there/bin/anywarp doctor --path cccl | grep -q there/share
-         there/bin/anywarp cc answer.cu -o there/bin/answer; mv there elsewhere; elsewhere/bin/answer",
-        install.display(),
-        build.display()
-    );
-    assert_eq!(Project::new("single").prints(&script), "42\n");
 }
 
 #[test]
