@@ -7,8 +7,8 @@ const KEPT: [&str; 4] = ["reqd_work_group_size", "work_group_size_hint", "reqd_s
 const NAMESPACES: [&str; 3] = ["sycl", "cl", "intel"];
 
 /// Macros that change what the C and C++ libraries declare, and so what `sycl.hpp` brings in.
-const LIBRARY_SWITCHES: [&str; 6] =
-    ["NDEBUG", "_GLIBCXX_", "_FILE_OFFSET_BITS", "_FORTIFY_SOURCE", "_TIME_BITS", "__STDC_WANT_"];
+const LIBRARY_SWITCHES: [&str; 7] =
+    ["NDEBUG", "_GLIBCXX_", "_FILE_OFFSET_BITS", "_FORTIFY_SOURCE", "_TIME_BITS", "__STDC_WANT_", "SYCL_SIMPLE_"];
 
 pub fn attributes(tokens: &[Token<'_>]) -> Vec<Edit> {
     (0..tokens.len()).filter_map(|index| attribute_list(&tokens[index..])).flatten().collect()

@@ -1,10 +1,6 @@
 // stream. A kernel logs what it is given, unformatted. The host then prints each work-item's part whole and in order.
 #pragma once
 
-#include <algorithm>
-#include <iostream>
-#include <sstream>
-
 namespace sycl {
 
 enum class stream_manipulator {
@@ -59,13 +55,11 @@ template <class Record, class Output> void format_record(const Record &record, O
 }
 
 template <class Record> void print_stream(const Record *log, unsigned capacity) {
-  std::vector<Record> records(log + 1, log + 1 + std::min(log->thread, capacity));
-  std::stable_sort(records.begin(), records.end(),
-                   [](const Record &a, const Record &b) { return a.thread < b.thread; });
-  for (auto next = records.begin(); next != records.end();) {
+  std::map<unsigned, std::vector<Record>> by_thread;
+  for (unsigned i = 1; i <= log->thread && i <= capacity; ++i) by_thread[log[i].thread].push_back(log[i]);
+  for (const auto &[thread, records] : by_thread) {
     std::ostringstream output;
-    for (unsigned thread = next->thread; next != records.end() && next->thread == thread; ++next)
-      format_record(*next, output);
+    for (const Record &record : records) format_record(record, output);
     std::cout << output.str();
   }
   std::cout.flush();

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use anywarp_image::demangled;
 use anywarp_llvm::{AttributePlace, Function, Linkage, Module};
 
-use super::{features, library, marked};
+use super::{features, library, local_memory, marked};
 use crate::diagnostics::Diagnostics;
 use crate::front::describe::instructions_using;
 use crate::front::normalise::is_kernel;
@@ -29,6 +29,7 @@ pub fn prepare(module: &mut Module<'_>, separable: bool, diagnostics: &mut Diagn
         function.remove_attribute(AttributePlace::Function, "norecurse");
     }
     module.remove_global("llvm.global.annotations");
+    local_memory::allocate(module);
     module.run_passes("globaldce", None).expect("LLVM has this pass");
 }
 

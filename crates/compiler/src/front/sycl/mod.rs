@@ -7,6 +7,7 @@ pub mod device;
 pub mod features;
 pub mod host;
 mod library;
+mod local_memory;
 
 use anywarp_llvm::{Function, Module, Value};
 
