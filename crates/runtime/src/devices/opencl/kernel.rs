@@ -12,7 +12,6 @@ use super::context::{Context, Event, Object};
 use super::description::Addressing;
 use super::driver::{Info, call, create, raw};
 use super::memory::Memory;
-use super::memory::site::{self, Site};
 use super::session::Session;
 use super::streams::Stream;
 use crate::backend::{Code, CodeUsage, Geometry, Launch, LoadRequest, StreamHandle};
@@ -206,15 +205,12 @@ impl Session {
             }
         }
         self.memory.notice(launch.arguments.bytes(), &mut self.streams)?;
+        if addresses.arguments != 0 {
+            self.upload(handle, addresses.arguments, launch.arguments.bytes())?;
+        }
         self.memory.lend(&mut self.streams)?;
         kernel.bind(&self.memory, addresses, &launch)?;
         let stream = self.streams.open(handle)?;
-        if addresses.arguments != 0 {
-            let bytes = launch.arguments.bytes().to_vec();
-            let (to, from) = (self.memory.site(addresses.arguments), Site::Pointer(bytes.as_ptr() as usize));
-            site::copy(&stream.queue, &to, &from, bytes.len())?;
-            stream.keep(bytes)?;
-        }
         kernel.enqueue(stream, launch).map(|()| stream)
     }
 }

@@ -8,7 +8,7 @@ use super::memory::site::{self, Site};
 use super::session::{Sequel, Session};
 use super::streams::Covered;
 use crate::Result;
-use crate::backend::{Fill, StreamHandle, Transfer};
+use crate::backend::{Address, Extent, Fill, MemoryKind, Place, StreamHandle, Transfer};
 use crate::devices::cpu::transfer::{self, Movement};
 
 /// Up to this size, the thread that asks does the work if the stream is clear, and saves a pageable source if not.
@@ -50,6 +50,24 @@ impl Session {
         }
         stream.keep(saved)?;
         if must_wait { Ok(Sequel::Wait(Some(Covered::by(handle)), None)) } else { stream.send().map(Sequel::from) }
+    }
+
+    /// Copies a few bytes to device memory, in the stream's order.
+    pub(super) fn upload(&mut self, handle: StreamHandle, address: usize, bytes: &[u8]) -> Result<()> {
+        let place = |address: usize, kind: Option<MemoryKind>| Place {
+            // SAFETY: the destination is the session's own, and a small pageable source is read at once.
+            address: unsafe { Address::new(address) },
+            pitch: bytes.len(),
+            slice_pitch: bytes.len(),
+            kind,
+        };
+        let (destination, source) = (place(address, Some(MemoryKind::Device)), place(bytes.as_ptr() as usize, None));
+        if let Sequel::Wait(_, Some(movement)) =
+            self.copy(handle, Transfer { destination, source, extent: Extent::linear(bytes.len()) })?
+        {
+            movement.run_all();
+        }
+        Ok(())
     }
 
     pub(super) fn fill(&mut self, handle: StreamHandle, fill: Fill) -> Result<Sequel> {

@@ -193,7 +193,7 @@ impl Memory {
             let after = Site::Buffer(block.buffer.clone().expect("a pool is a buffer"), 0);
             if old > 0 {
                 streams.finish_all()?;
-                site::copy(&self.queue, &after, &before, old).and_then(|()| self.queue.finish())?;
+                site::copy_now(&self.queue, &after, &before, old)?;
             }
             self.blocks.0.insert(base, block);
             self.free.give(base + old..base + new);

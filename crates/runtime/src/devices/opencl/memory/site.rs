@@ -24,21 +24,28 @@ impl Site {
         }
     }
 
-    /// Waits for the queue.
+    /// The queue has nothing else to do.
     pub fn read(&self, queue: &Queue, bytes: &mut [u8]) -> Result<()> {
-        copy(queue, &Self::Pointer(bytes.as_mut_ptr() as usize), self, bytes.len())?;
-        queue.finish()
+        copy_now(queue, &Self::Pointer(bytes.as_mut_ptr() as usize), self, bytes.len())
     }
 
-    /// Waits for the queue.
+    /// The queue has nothing else to do.
     pub fn write(&self, queue: &Queue, bytes: &[u8]) -> Result<()> {
-        copy(queue, self, &Self::Pointer(bytes.as_ptr() as usize), bytes.len())?;
-        queue.finish()
+        copy_now(queue, self, &Self::Pointer(bytes.as_ptr() as usize), bytes.len())
     }
 }
 
+pub fn copy_now(queue: &Queue, to: &Site, from: &Site, bytes: usize) -> Result<()> {
+    if let (&Site::Pointer(to), &Site::Pointer(from), Addressing::System) = (to, from, queue.device.addressing) {
+        // SAFETY: both are host memory of the runtime's own, of at least this size.
+        unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
+        return Ok(());
+    }
+    copy(queue, to, from, bytes).and_then(|()| queue.finish())
+}
+
 /// Two pointers need USM.
-pub fn copy(queue: &Queue, to: &Site, from: &Site, bytes: usize) -> Result<()> {
+fn copy(queue: &Queue, to: &Site, from: &Site, bytes: usize) -> Result<()> {
     let (driver, handle) = (&queue.device.loader.driver, queue.handle);
     match (to, from, queue.device.addressing) {
         _ if bytes == 0 => Ok(()),
