@@ -141,6 +141,12 @@ impl<'m> Value<'m> {
         Type::new(ffi!(LLVMGetGEPSourceElementType(self.raw)))
     }
 
+    /// The lanes that a `shufflevector` picks, as [`crate::Builder::shuffle`] takes them.
+    pub fn shuffled_lanes(self) -> Vec<Option<u32>> {
+        assert!(self.is(ShuffleVector));
+        (0..self.ty().count() as u32).map(|lane| ffi!(LLVMGetMaskValue(self.raw, lane)).try_into().ok()).collect()
+    }
+
     /// The path of an `extractvalue` or an `insertvalue`.
     pub fn indices(self) -> Vec<u32> {
         self.expect_one_of(&[ExtractValue, InsertValue]);

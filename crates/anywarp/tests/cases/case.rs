@@ -6,6 +6,7 @@
 //! |---|---|
 //! | `// Flags: -O2 other.cu` | More arguments for `anywarp cc`, which runs in the program's directory |
 //! | `// Devices: cpu cpu-ref` | Run on these alone |
+//! | `// Environment: NAME=VALUE` | Run with this variable |
 //! | `// Exit status: 1` | Expect this instead of 0 |
 //! | `// Allows fibers` | On `cpu`, a kernel may fall back to fibers |
 //! | `// Message names: TEXT` | The messages must hold this text |
@@ -74,7 +75,7 @@ impl Case {
     pub fn run(&self, device: &str) -> Result<String, Failed> {
         let mut program = command(self.built_program()?);
         program.current_dir(self.program().with_file_name("")).env("ANYWARP_DEVICE", device).env("ANYWARP_TRACE", "1");
-        let ran = finish(&mut program);
+        let ran = finish(program.envs(self.lines("Environment:").filter_map(|line| line.split_once('='))));
         let expected: i32 = self.lines("Exit status:").next().map_or(Ok(0), str::parse)?;
         require(ran.status == Some(expected), || {
             format!("exit status {:?}\n{}{}", ran.status, ran.stdout, tail(&ran.stderr))

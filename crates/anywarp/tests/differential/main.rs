@@ -27,10 +27,16 @@ const KERNELS_IN_PROGRAM: usize = 20;
 /// Ends a kernel or a compile that never would. Processor time, unlike the clock, ignores the machine's other work.
 const PROCESSOR_SECONDS: u32 = 10;
 
-/// A device, and whether it compiles for the launch's own arguments.
-type Setting = (&'static str, &'static str);
-const REFERENCE: Setting = ("cpu-ref", "never");
-const UNDER_TEST: [Setting; 2] = [("cpu", "never"), ("cpu", "always")];
+/// The variables that choose a device, and how it compiles.
+type Setting = &'static [(&'static str, &'static str)];
+const REFERENCE: Setting = &[("ANYWARP_DEVICE", "cpu-ref")];
+const UNDER_TEST: &[Setting] = &[
+    &[("ANYWARP_SPECIALISE", "never")],
+    &[("ANYWARP_SPECIALISE", "always")],
+    // A vector unit without mask registers gets quite different code.
+    #[cfg(target_arch = "x86_64")]
+    &[("ANYWARP_SPECIALISE", "never"), ("ANYWARP_CPU", "haswell")],
+];
 
 /// A digest of a kernel's outputs, or why there is none.
 type Outcome = Result<String, String>;
@@ -49,20 +55,17 @@ impl Program {
         if built.status == Some(0) { Ok(Self { directory, kernels: kernels.len() }) } else { Err(built.stderr) }
     }
 
-    fn run(&self, (device, specialise): Setting) -> Vec<Outcome> {
+    fn run(&self, setting: Setting) -> Vec<Outcome> {
         let mut outcomes = Vec::new();
         while outcomes.len() < self.kernels {
             let mut program = command("prlimit");
             program.arg(format!("--cpu={PROCESSOR_SECONDS}")).arg(self.directory.path().join("random"));
             program.arg(outcomes.len().to_string());
-            program
-                .env("ANYWARP_DEVICE", device)
-                .env("ANYWARP_SPECIALISE", specialise)
-                .env("ANYWARP_TRACE", "compiles");
+            program.envs(setting.iter().copied()).env("ANYWARP_TRACE", "compiles");
             let Finished { status, stdout, stderr } = finish(program.env("ANYWARP_CACHE_DIR", self.directory.path()));
             outcomes.extend(stdout.lines().map(|line| {
                 let fallback = format!(" {}: fibers", line.split(' ').next().unwrap_or(line));
-                match stderr.split_once(&fallback).filter(|_| device == "cpu") {
+                match stderr.split_once(&fallback).filter(|_| setting != REFERENCE) {
                     Some((_, rest)) => Err(format!("not vectorised{}", rest.lines().next().unwrap_or_default())),
                     None => Ok(line.into()),
                 }
@@ -117,7 +120,7 @@ fn vectorised_kernels_agree_with_the_reference() {
         let program = Program::build(&kernels)
             .unwrap_or_else(|messages| panic!("{} does not build:\n{messages}", save(&kernels).display()));
         let expected = program.run(REFERENCE);
-        let runs = UNDER_TEST.map(|setting| (setting, program.run(setting)));
+        let runs: Vec<_> = UNDER_TEST.iter().map(|&setting| (setting, program.run(setting))).collect();
         for (index, kernel) in kernels.into_iter().enumerate() {
             let mut outcomes = runs.iter().map(|(setting, outcomes)| (*setting, &outcomes[index]));
             let wrong = match &expected[index] {

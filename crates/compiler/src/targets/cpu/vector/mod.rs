@@ -20,6 +20,7 @@ mod report;
 mod scalar;
 mod schedule;
 mod sharing;
+mod sign_masks;
 mod slots;
 mod streaming;
 mod timing;
@@ -99,6 +100,10 @@ pub fn run(
     unit::favour_vectors(module, kernel(module, BLOCKS_ENTRY), machine);
     checkpoint(module, "widened")?;
     module.run_passes(TIDY_VECTORS, Some(machine))?;
+    if !unit.has_masks() {
+        sign_masks::run(module, kernel(module, BLOCKS_ENTRY), unit);
+        module.run_passes("function(adce)", Some(machine))?;
+    }
     Ok(Vectorised {
         width: gang.width() as u32,
         lane_by_lane: report.lane_by_lane(),

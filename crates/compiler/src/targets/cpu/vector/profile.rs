@@ -104,9 +104,14 @@ impl<'m> RowView<'m> {
         let is_in_strip = |it: &Value<'m>| it.is(Opcode::Load) && self.is_far_apart(it.operand(0)) != Some(false);
         let strips = cfg.instructions(body.clone()).filter(is_in_strip).skip(4).take(8);
         let types = held.into_iter().chain(strips).flat_map(|it| leaves(it.ty()));
-        let sizes: Vec<usize> = types.map(|it| module.size_of(it) as usize).collect();
-        let bytes = sizes.iter().sum::<usize>().max(1);
-        let one_register = unit.lanes(if bytes > 6 * sizes.len().max(1) { 8 } else { 4 });
-        1 << (unit.register_file_bytes() * 3 / 4 / bytes).max(one_register).ilog2()
+        let types: Vec<_> = types.collect();
+
+        let bytes = types.iter().map(|&it| module.size_of(it) as usize).sum::<usize>().max(1);
+        let long = types.iter().filter(|it| !it.is_pointer() && module.size_of(**it) == 8).count();
+        let one_register = unit.lanes(if 2 * long > types.len() { 8 } else { 4 });
+        // Floating-point operations take several cycles. A second narrow register hides more of those than its spills cost.
+        let least =
+            if types.iter().any(|it| it.is_float()) && !unit.has_masks() { 2 * one_register } else { one_register };
+        1 << (unit.register_file_bytes() * 3 / 4 / bytes).max(least).ilog2()
     }
 }

@@ -150,6 +150,9 @@ impl<'m> Widener<'_, 'm> {
             }
             _ if opcode.is_binary() => builder.binary(opcode, operand(0), operand(1)),
             Opcode::ZExt if instruction.is_non_negative() => builder.cast(Opcode::SExt, operand(0), ty),
+            Opcode::SIToFP | Opcode::UIToFP if self.lacks_conversion(instruction) => {
+                return Some(self.long_to_double(operand(0), opcode == Opcode::SIToFP));
+            }
             Opcode::UIToFP if instruction.is_non_negative() => builder.cast(Opcode::SIToFP, operand(0), ty),
             _ if opcode.is_cast() => return Some(builder.cast(opcode, operand(0), ty)),
             Opcode::FNeg => builder.fneg(operand(0)),
@@ -167,6 +170,22 @@ impl<'m> Widener<'_, 'm> {
         result.set_no_wrap(instruction.no_wrap());
         result.add_fast_math(instruction.fast_math());
         Some(result)
+    }
+
+    fn lacks_conversion(&self, conversion: Value<'m>) -> bool {
+        let is_long = |value: Value<'m>| self.module.bits_of(value.ty()) == 64;
+        self.unit.is_x86 && !self.unit.has_masks() && is_long(conversion) && is_long(conversion.operand(0))
+    }
+
+    /// Puts each half into the mantissa of a power of two. Only the last addition rounds.
+    fn long_to_double(&self, long: Value<'m>, is_signed: bool) -> Value<'m> {
+        let (builder, ty, double) = (self.builder, long.ty(), self.wide_type(self.module.float(64)));
+        let (low_unit, high_unit, bias) = (2f64.powi(52), 2f64.powi(84), u64::from(is_signed) << 31);
+        let embed = |half, pattern: u64| builder.reinterpret(builder.xor(half, ty.constant(pattern)), double);
+        let low = embed(builder.and(long, ty.constant(u32::MAX)), low_unit.to_bits());
+        let high = embed(builder.lshr(long, ty.constant(32)), high_unit.to_bits() | bias);
+        let excess = double.float_constant(high_unit + (bias << 32) as f64 + low_unit);
+        builder.binary(Opcode::FAdd, builder.binary(Opcode::FSub, high, excess), low)
     }
 
     /// Vector units do not divide integers, but a double holds the quotient of any two 32-bit ones exactly enough.

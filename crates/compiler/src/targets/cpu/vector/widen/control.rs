@@ -59,7 +59,7 @@ impl<'m> Control<'m> {
 impl<'m> Widener<'_, 'm> {
     pub(super) fn emit_region(&self, lanes: Option<Value<'m>>) {
         match lanes {
-            Some(flags) => self.emit_for_some(0, flags, Mask::Full),
+            Some(flags) => self.emit_child(0, flags, Mask::Full),
             None => self.emit_tree(0, Mask::Full),
         }
     }
@@ -70,16 +70,6 @@ impl<'m> Widener<'_, 'm> {
         let gains = instructions.iter().any(|&instruction| self.prefers_full_mask(instruction));
         let left = self.frame.copy_budget.get().checked_sub(instructions.len()).filter(|_| gains);
         left.inspect(|&left| self.frame.copy_budget.set(left)).is_some()
-    }
-
-    /// Emits a tree for the lanes in `flags`, which has some, and is part of `outer`.
-    fn emit_for_some(&self, block: usize, flags: Value<'m>, outer: Mask<'m>) {
-        let masked = || self.emit_tree(block, Mask::Some(flags));
-        if outer == Mask::Full && self.is_worth_copying(self.control.subtree(block)) {
-            self.when_full(Mask::Some(flags), || self.emit_tree(block, Mask::Full), masked);
-        } else {
-            masked();
-        }
     }
 
     fn emit_tree(&self, block: usize, mask: Mask<'m>) {
@@ -178,11 +168,34 @@ impl<'m> Widener<'_, 'm> {
         for &block in blocks {
             let arrived = self.builder.get(self.control.arrivals.borrow()[&block]);
             if arrived.ty().is_vector() {
-                self.builder.when(self.any(arrived), || self.emit_for_some(block, arrived, mask));
+                self.emit_child(block, arrived, mask);
             } else {
                 self.builder.when(arrived, || self.emit_tree(block, mask));
             }
         }
+    }
+
+    /// Emits a tree for the lanes in `flags`, which may have none, and is part of `outer`.
+    fn emit_child(&self, block: usize, flags: Value<'m>, outer: Mask<'m>) {
+        let masked = || self.builder.when(self.any(flags), || self.emit_tree(block, Mask::Some(flags)));
+        if outer != Mask::Full || !self.is_worth_copying(self.control.subtree(block)) {
+            return masked();
+        }
+        let is_full = self.guard(block).and_then(|(test, outcome)| self.surely(test, outcome));
+        self.builder.when_else(
+            is_full.unwrap_or_else(|| self.all(flags)),
+            || self.emit_tree(block, Mask::Full),
+            masked,
+        );
+    }
+
+    /// The test and its outcome, if all lanes that come to `block` come straight from one branch outside any inner loop.
+    fn guard(&self, block: usize) -> Option<(Value<'m>, bool)> {
+        let parent = self.cfg.dominator[block];
+        let (branch, from) = (self.cfg.terminator(parent), &self.cfg.predecessors[block]);
+        let is_only_way =
+            from[..] == [parent] && self.control.children[parent].contains(&block) && branch.is(Opcode::Br);
+        Some((branch.condition().filter(|_| is_only_way)?, branch.successors()[0] == self.cfg.blocks[block]))
     }
 
     fn read_phis(&self, block: usize) {

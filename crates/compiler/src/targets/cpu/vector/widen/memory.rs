@@ -4,7 +4,7 @@ use std::mem::offset_of;
 use std::ops::Range;
 
 use anywarp_image::cpu_abi::{Launch, SCRATCH_MARGIN};
-use anywarp_llvm::{Builder, Module, Opcode, Ordering, Type, Value};
+use anywarp_llvm::{Builder, IntPredicate, Module, Opcode, Ordering, Type, Value};
 
 use super::super::regions::copy_with;
 use super::super::slots;
@@ -14,12 +14,15 @@ use super::groups::Group;
 use super::mask::Mask;
 use super::transposed::Strip;
 use super::values::Wide;
-use super::{Widener, store_unaligned};
+use super::{Widener, load_unaligned, store_unaligned};
 use crate::simt::Primitive;
 use crate::simt::address::Sum;
+use crate::targets::common::flow::Flow;
 
 /// Up to this many rows of memory for a register of lanes, shuffling the rows beats transposing.
 const FEW_ROWS: usize = 4;
+
+const SMALLEST_PAGE: u64 = 4096;
 
 pub const CACHE_LINE: i64 = super::super::unit::CACHE_LINE as i64;
 
@@ -188,11 +191,20 @@ impl<'m> Widener<'_, 'm> {
         address: Value<'m>,
         flags: Value<'m>,
     ) -> Value<'m> {
+        let (builder, long) = (self.builder, self.module.int(64));
         let ty = element.vector(flags.ty().count() as u32);
-        self.described(
-            self.builder.intrinsic("llvm.masked.load", &[ty, address.ty()], &[address, flags, ty.zero()]),
-            access,
-        )
+        let masked = || {
+            let load = builder.intrinsic("llvm.masked.load", &[ty, address.ty()], &[address, flags, ty.zero()]);
+            vec![self.described(load, access)]
+        };
+        if self.unit.has_masks() || self.unit.is_x86 && self.module.size_of(element) >= 4 {
+            return masked()[0];
+        }
+        // There is no such instruction. But where one lane may be read, so may the rest of its page.
+        let address = builder.select(self.any(flags), address, self.harmless_address(address.ty()));
+        let in_page = builder.urem(builder.reinterpret(address, long), long.constant(SMALLEST_PAGE));
+        let fits = builder.icmp(IntPredicate::Ule, in_page, long.constant(SMALLEST_PAGE - self.module.size_of(ty)));
+        builder.either(fits, || vec![builder.freeze(load_unaligned(builder, ty, address))], masked)[0]
     }
 
     pub(super) fn masked_store(&self, vector: Value<'m>, address: Value<'m>, flags: Value<'m>) -> Value<'m> {

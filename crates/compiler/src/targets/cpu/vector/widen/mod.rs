@@ -10,6 +10,7 @@ mod control;
 mod covered;
 mod gather;
 mod groups;
+mod guards;
 mod lanes;
 mod lookahead;
 mod markers;
