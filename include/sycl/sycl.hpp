@@ -2,6 +2,8 @@
 #pragma once
 #pragma GCC system_header
 
+#include <anywarp/sycl/prelude.h>
+
 // Programs count on more of these than we need, since other implementations include them.
 #include <algorithm>
 #include <array>
@@ -37,7 +39,6 @@
 #include <variant>
 #include <vector>
 
-#include <anywarp/sycl/config.h>
 #include <anywarp/sycl/kernel_library.h>
 
 // Each of these builds on those before it.

@@ -51,7 +51,17 @@ enum class aspect : int {
 };
 
 enum class access_mode : int { read, write, read_write, discard_write, discard_read_write, atomic };
-enum class target : int { device, host_task, constant_buffer, local, host_buffer, global_buffer = device };
+enum class target : int {
+  device,
+  host_task,
+  constant_buffer,
+  local,
+  host_buffer,
+  image,
+  host_image,
+  image_array,
+  global_buffer = device,
+};
 
 namespace access {
 using mode = access_mode;
@@ -99,7 +109,12 @@ struct unnamed;
 struct commands;
 struct items;
 template <class Name> struct reduction_launcher;
+
+// The base classes of public ones live apart, or argument-dependent look-up would show programs all of `detail`.
+namespace bases {
 struct property_base {};
+}
+using namespace bases;
 } // namespace detail
 
 } // namespace sycl

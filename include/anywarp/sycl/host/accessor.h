@@ -78,6 +78,7 @@ template <class T, int N> struct held_view : buffer_view<T, N> {
   std::shared_ptr<host_hold> hold;
 };
 
+namespace bases {
 template <class T, int D, class View, class Reference> class buffer_elements : public elements<T, D, View, Reference> {
 public:
   __ANYWARP_SYCL_INLINE id<at_least_one(D)> get_offset() const { return this->state_.offset; }
@@ -92,6 +93,7 @@ public:
 protected:
   using elements<T, D, View, Reference>::elements;
 };
+} // namespace bases
 
 inline runtime::group *group_of(handler &);
 

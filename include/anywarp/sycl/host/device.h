@@ -164,11 +164,11 @@ public:
   virtual int operator()(const device &) const = 0;
   virtual device select_device() const { return device(*this); }
 };
-namespace detail {
+namespace detail::bases {
 template <int (*Score)(const device &)> struct selector_class : device_selector {
   int operator()(const device &it) const override { return Score(it); }
 };
-} // namespace detail
+} // namespace detail::bases
 class default_selector : public detail::selector_class<default_selector_v> {};
 class gpu_selector : public detail::selector_class<gpu_selector_v> {};
 class cpu_selector : public detail::selector_class<cpu_selector_v> {};

@@ -70,6 +70,7 @@ template <class T, int Left, class Reference> struct row {
   }
 };
 
+namespace bases {
 // `State` has `first()`, the `part` that is accessed, and the `whole()` that this lies in.
 template <class T, int D, class State, class Reference = T &> class elements {
   static constexpr int N = at_least_one(D);
@@ -136,6 +137,7 @@ private:
     else return {state_.first(), state_.part, state_.whole(), index};
   }
 };
+} // namespace bases
 
 // Tells apart accessors, which are plain bytes. Its upper half is the runtime's mark of a placeholder.
 [[gnu::visibility("default")]] inline std::uint64_t new_identity() {
@@ -143,12 +145,14 @@ private:
   return std::uint64_t(0xa5c1f00d) << 32 | ++count;
 }
 
+namespace bases {
 template <class Accessor> struct compared_by_identity {
   friend bool operator==(const Accessor &a, const Accessor &b) {
     return inside::of(a).identity == inside::of(b).identity;
   }
   friend bool operator!=(const Accessor &a, const Accessor &b) { return !(a == b); }
 };
+} // namespace bases
 struct hash_of_identity {
   template <class Accessor> std::size_t operator()(const Accessor &it) const { return inside::of(it).identity; }
 };

@@ -31,6 +31,7 @@ template <class T, int N> struct local_view {
   __ANYWARP_SYCL_INLINE const range<N> &whole() const { return part; }
 };
 
+namespace bases {
 template <class T, int D, class Reference>
 class local_elements : public elements<T, D, local_view<std::remove_const_t<T>, at_least_one(D)>, Reference> {
   using base = elements<T, D, local_view<std::remove_const_t<T>, at_least_one(D)>, Reference>;
@@ -55,6 +56,7 @@ public:
   template <class Property> bool has_property() const noexcept { return false; }
   template <class Property> Property get_property() const { return property_list().get_property<Property>(); }
 };
+} // namespace bases
 
 } // namespace detail
 

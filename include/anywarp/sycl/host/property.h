@@ -68,7 +68,7 @@ struct priority_normal : sycl::detail::property_base {};
 struct priority_high : sycl::detail::property_base {};
 } // namespace ext::oneapi::property::queue
 
-namespace detail {
+namespace detail::bases {
 // For a class whose state has `properties`.
 template <class Object> struct with_properties {
   template <class Property> bool has_property() const noexcept { return list().template has_property<Property>(); }
@@ -87,7 +87,7 @@ template <class Object> struct with_info {
 
 // What SYCL's runtime classes have in common.
 template <class Object> struct runtime_class : compared_by_state<Object>, with_info<Object>, on_our_backend {};
-} // namespace detail
+} // namespace detail::bases
 
 // Defines an information descriptor. Its value is an expression in `self`, which is an `owner`.
 #define __ANYWARP_SYCL_INFO(owner, name, type, ...)                                              \

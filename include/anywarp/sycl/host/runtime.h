@@ -117,11 +117,13 @@ struct inside {
   }
 };
 
+namespace bases {
 // Copies of such an object are equal, and hash alike.
 template <class Object> struct compared_by_state {
   friend bool operator==(const Object &a, const Object &b) { return inside::of(a) == inside::of(b); }
   friend bool operator!=(const Object &a, const Object &b) { return !(a == b); }
 };
+} // namespace bases
 struct hash_of_state {
   template <class Object> std::size_t operator()(const Object &object) const {
     return std::hash<std::decay_t<decltype(inside::of(object))>>()(inside::of(object));
@@ -146,9 +148,9 @@ inline std::ostream &operator<<(std::ostream &stream, backend which) {
   return stream << names[static_cast<int>(which)];
 }
 
-namespace detail {
+namespace detail::bases {
 struct on_our_backend {
   backend get_backend() const noexcept { return backend::ext_anywarp; }
 };
-} // namespace detail
+} // namespace detail::bases
 } // namespace sycl
