@@ -18,7 +18,7 @@ pub const ENTRY: &str = "anywarp_kernel";
 pub const DATA_ALIGN: usize = 128;
 
 /// The most local memory that a kernel takes for itself, beside the program's shared memory.
-pub const RESERVED_LOCAL_BYTES: u32 = 13 << 10;
+pub const RESERVED_LOCAL_BYTES: u32 = 14 << 10;
 
 /// What generated code may use. The default is a plain OpenCL 1.2 driver.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
