@@ -41,12 +41,15 @@ impl std::str::FromStr for Target {
         if let Some(processor) = amd_abi::processor(name) {
             return Ok(Self::Amd { processor: processor.into() });
         }
+        if let Some(features) = crate::opencl_abi::Features::named(name) {
+            return Ok(Self::OpenCl(features));
+        }
         match (name, name.strip_prefix("sm_").and_then(|number| number.trim_end_matches(['a', 'f']).parse().ok())) {
             ("cpu", _) => Ok(Self::Cpu { processor: None }),
             ("cpu-ref", _) => Ok(Self::CpuRef),
-            ("opencl", _) => Ok(Self::OpenCl(crate::opencl_abi::Features::COMMON)),
+
             (_, Some(architecture)) => Ok(Self::Nvidia { architecture }),
-            _ => Err("the targets are cpu, cpu-ref, opencl, sm_NN and AMD's, such as gfx942"),
+            _ => Err("the targets are cpu, cpu-ref, opencl[:plain|pocl|intel|nvidia], sm_NN and AMD's, such as gfx942"),
         }
     }
 }

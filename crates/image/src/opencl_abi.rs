@@ -57,14 +57,18 @@ pub enum Warps {
 }
 
 impl Features {
-    /// What `anywarp inspect --target opencl` assumes.
-    pub const COMMON: Self = Self {
-        memory: Memory::Addressed,
-        warps: Warps::Emulated,
-        doubles: true,
-        long_atomics: true,
-        ordered_atomics: false,
-    };
+    /// For `anywarp inspect`, which has no device to ask: a common driver, or one with a kind of warp or no pointers.
+    pub fn named(name: &str) -> Option<Self> {
+        let (memory, warps) = match name.strip_prefix("opencl")? {
+            "" => (Memory::Addressed, Warps::Emulated),
+            ":plain" => (Memory::Pooled, Warps::Emulated),
+            ":pocl" => (Memory::Addressed, Warps::SubGroups),
+            ":intel" => (Memory::Addressed, Warps::IndependentSubGroups),
+            ":nvidia" => (Memory::Addressed, Warps::Ptx),
+            _ => return None,
+        };
+        Some(Self { memory, warps, doubles: true, long_atomics: true, ordered_atomics: false })
+    }
 
     pub fn has(&self, need: Need) -> bool {
         match need {

@@ -2,7 +2,7 @@
 
 mod addresses;
 mod aliasing;
-mod copies;
+pub mod copies;
 mod effects;
 mod launch;
 mod loops;

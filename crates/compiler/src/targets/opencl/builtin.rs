@@ -5,7 +5,7 @@ use anywarp_llvm::{AttributePlace, Type, Value};
 use super::interface::{self, SCRATCH};
 use crate::expr::{Code, Expr};
 
-const PREFIX: &str = "opencl.call.";
+const PREFIX: &str = "anywarp.builtin.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {

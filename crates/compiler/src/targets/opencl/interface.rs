@@ -15,7 +15,7 @@ use crate::targets::common::layout::{Home, Layout};
 use crate::targets::common::relocation::{self, Relocator};
 use crate::targets::common::{Request, arguments, calls};
 
-const PREFIX: &str = "opencl.name.";
+const PREFIX: &str = "anywarp.name.";
 
 pub const SHARED: &str = "shared";
 pub const STACK: &str = "stack";

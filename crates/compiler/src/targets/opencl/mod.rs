@@ -2,6 +2,7 @@
 //!
 //! The kernel becomes one function over scalars. LLVM only simplifies it, and leaves the rest to the driver's compiler.
 
+mod approximations;
 mod builtin;
 mod convergence;
 mod interface;
@@ -19,6 +20,7 @@ use anywarp_llvm::{AttributePlace, Function, Module, TargetMachine};
 use super::common::layout::Layout;
 use super::common::one_thread::{self, FINISH, SIMPLIFY, UNROLL};
 use super::common::{Request, aggregates, alignment, arguments, calls, inlining, origins};
+use super::gpu::copies;
 use crate::diagnostics::Diagnostics;
 use crate::lower;
 use crate::pipeline::{Emit, checkpoint};
@@ -72,6 +74,9 @@ impl Job<'_, '_> {
     /// Leaves one function, with the job's assumptions applied.
     fn bind(&mut self) -> Result<()> {
         let (request, mut diagnostics) = (self.request, Diagnostics::default());
+        if self.is_ptx() {
+            approximations::link(&mut self.module, &mut diagnostics);
+        }
         lower::run(&mut self.module, &mut diagnostics);
         diagnostics.into_result()?;
         checkpoint(&mut self.module, "lowered")?;
@@ -83,6 +88,7 @@ impl Job<'_, '_> {
         arguments::bind(&self.module, self.kernel(), request.kernel, true)?;
         self.run("sroa<preserve-cfg>")?;
 
+        copies::expand(&self.module, self.kernel());
         let layout = Layout::new(&self.module, request);
         origins::annotate(&self.module, &layout, &request.specialisation.disjoint_pointers);
         arguments::fold_known(&self.module, &request.specialisation.arguments);
@@ -125,7 +131,8 @@ impl Job<'_, '_> {
             self.module.function(&self.request.kernel.name).context("the kernel was lost")?,
             self.request,
         );
-        self.run(&format!("early-cse,{REDUCIBLE}"))?;
+        self.run(&format!("early-cse,infer-alignment,{REDUCIBLE},loop-simplify"))?;
+        services::end_waits_at_faults(&self.module, self.kernel());
         services::return_after_faults(&self.module);
         self.run(&format!("mergereturn,{REDUCIBLE},loop-simplify,lcssa"))?;
         let outcome =
@@ -149,6 +156,12 @@ impl Job<'_, '_> {
         legalise::memory::split_odd_accesses(&self.module, self.kernel());
         self.run(&format!("instsimplify,simplifycfg,{REDUCIBLE}"))?;
         legalise::wide::run(&self.module, self.kernel());
+        if self.is_ptx() {
+            // Without a machine it makes only what OpenCL has: aligned vectors of up to 16 bytes, and no masks.
+            self.module.run_passes("function(adce,load-store-vectorizer)", None)?;
+            aggregates::expand_vector_casts(&self.module, self.kernel());
+            self.run("scalarizer")?;
+        }
         self.run("early-cse,instsimplify,adce")?;
         self.module.run_passes("globaldce", None)?;
         self.program.constants = interface::bind_constants(&self.module, self.kernel());

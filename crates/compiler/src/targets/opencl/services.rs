@@ -1,14 +1,43 @@
 //! What a kernel asks of the runtime. OpenCL cannot end a kernel, so a thread that faults reports it and returns.
 
-use anywarp_llvm::{AttributePlace, Builder, Function, Module};
+use std::mem::offset_of;
+
+use anywarp_image::services_abi::Header;
+use anywarp_llvm::{AttributePlace, Builder, Function, Module, Ordering};
 
 use super::builtin::Builtin;
 use super::interface::{self, SERVICES};
 use crate::expr::Code;
 use crate::simt::Primitive;
+use crate::simt::cfg::Cfg;
+use crate::simt::waiting::waiting_loops;
+use crate::targets::common::loops::after_phis;
 use crate::targets::common::{calls, services};
 
-/// Makes such threads take part in the barriers that the others go on to, as any that return early do.
+/// A thread that has faulted will never end another's wait, so waiting loops watch for faults.
+///
+/// Needs: loops in simplified form.
+pub fn end_waits_at_faults<'m>(module: &'m Module<'m>, kernel: Function<'m>) {
+    if [Primitive::Trap, Primitive::AssertFailed].iter().all(|fault| fault.calls(module).is_empty()) {
+        return;
+    }
+    let cfg = Cfg::of(kernel);
+    for header in waiting_loops(&cfg).into_iter().map(|header| cfg.blocks[header]) {
+        let builder = Builder::before(module, after_phis(header));
+        builder.split_before(after_phis(header));
+        let code = Code(&builder);
+        let services = code.of(interface::pointer(&builder, SERVICES));
+        let fault = services.offset(offset_of!(Header, fault) as u64).load(module.int(32));
+        fault.value.set_ordering(Ordering::Monotonic);
+        fault.differs(0).when(|| {
+            code.primitive(Primitive::Exit, &[]);
+            code.dead_end();
+        });
+        builder.jump(header);
+    }
+}
+
+/// Makes threads that fault or exit take part in the barriers that the others go on to, as any that return early do.
 pub fn return_after_faults(module: &Module<'_>) {
     for primitive in [Primitive::Exit, Primitive::Trap, Primitive::AssertFailed] {
         for call in primitive.calls(module) {

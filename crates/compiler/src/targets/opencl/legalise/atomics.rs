@@ -4,6 +4,7 @@ use anywarp_llvm::{AtomicOp, Builder, Function, Module, Opcode, Ordering, Value}
 
 use super::{operands, rewrite};
 use crate::expr::{Code, Expr};
+use crate::simt::Reach;
 use crate::simt::address::roots;
 
 /// With `adds_floats`, the device has an instruction for that.
@@ -64,14 +65,13 @@ fn is_private(update: Value<'_>) -> bool {
 fn fence_around<'m>(module: &'m Module<'m>, access: Value<'m>) {
     use Ordering::*;
     let (ordering, builder) = (access.ordering(), Builder::before(module, access));
-    if ordering == SequentiallyConsistent {
-        builder.fence(SequentiallyConsistent);
-    } else if matches!(ordering, Release | AcquireRelease) {
-        builder.fence(Release);
+    let fence = |ordering: Ordering| Reach::of(access).unwrap_or(Reach::System).record(module, builder.fence(ordering));
+    if matches!(ordering, Release | AcquireRelease | SequentiallyConsistent) {
+        fence(ordering);
     }
     if matches!(ordering, Acquire | AcquireRelease | SequentiallyConsistent) && !access.is(Opcode::Store) {
         builder.move_before(access.next().expect("an access is no terminator"));
-        builder.fence(Acquire);
+        fence(Acquire);
     }
 }
 

@@ -102,7 +102,7 @@ impl<'m> Writer<'_, 'm> {
             }
             _ => [self.unsigned(left), self.unsigned(right)],
         };
-        left.compare(operator, &right)
+        left.compare_integers(operator, &right)
     }
 
     fn float_comparison(&mut self, comparison: Value<'m>) -> Text {
@@ -159,7 +159,8 @@ impl<'m> Writer<'_, 'm> {
             FPTrunc | FPExt => self.text(from).cast(holder(ty)),
             PtrToInt | PtrToAddr => wrap(self.address(from), ty),
             IntToPtr => {
-                let address = self.unsigned(from).cast(CType::ULONG);
+                let is_converted_later = bits(from.ty()) == 64 && self.type_of(value) != CType::ULONG;
+                let address = if is_converted_later { self.text(from) } else { self.unsigned(from).cast(CType::ULONG) };
                 self.held_as(address, value)
             }
             _ if holder(ty) == holder(from.ty()) => self.text(from),
@@ -195,8 +196,11 @@ impl<'m> Writer<'_, 'm> {
             };
             let arguments: Vec<Text> = call.arguments().into_iter().map(argument).collect();
             return match ty {
-                // Whatever integer the function gives.
-                CType::Int { bits: 32.., .. } => {
+                CType::Int { bits: bits @ 32.., .. } if !name.starts_with("get_") && name != "ilogb" => {
+                    Text::call(&name, &arguments, CType::promoted(bits, false))
+                }
+                // These give a `size_t` and an `int`.
+                CType::Int { bits: 32, .. } => {
                     Text::prefixed(format!("({ty}){}", Text::call(&name, &arguments, ty)), ty)
                 }
                 _ => Text::call(&name, &arguments, ty),

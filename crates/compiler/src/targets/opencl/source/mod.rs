@@ -9,7 +9,7 @@ mod library;
 mod text;
 mod values;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anywarp_image::opencl_abi::{ENTRY, Features, Need, Parameter, Program};
 use anywarp_llvm::{Function, Module, Opcode, Ordering, Value};
@@ -18,6 +18,7 @@ use super::builtin::Builtin;
 use super::interface::{self, Interface};
 use super::spaces::{Space, Spaces};
 use crate::diagnostics::Diagnostics;
+use crate::simt::Reach;
 use crate::simt::cfg::Cfg;
 use crate::targets::common::Request;
 use control::{Nesting, Onward, Statement};
@@ -25,6 +26,7 @@ use text::{CType, Text};
 
 /// A longer expression gets a variable, even if it is used once.
 const LONGEST_INLINED: usize = 48;
+const NAMES_IN_A_LINE: usize = 16;
 
 struct Writer<'a, 'm> {
     module: &'m Module<'m>,
@@ -34,8 +36,8 @@ struct Writer<'a, 'm> {
     /// The variable of each value, or its expression if it is one of the `inlined`.
     texts: HashMap<Value<'m>, Text>,
     inlined: HashSet<Value<'m>>,
-    /// The variables that are declared at the top.
-    declarations: Vec<String>,
+    /// The variables that are declared at the top, by the type that they start with.
+    declarations: BTreeMap<String, Vec<String>>,
     aliases: BTreeSet<String>,
     labelled: HashSet<usize>,
     names: usize,
@@ -96,18 +98,23 @@ fn body<'m>(module: &'m Module<'m>, kernel: Function<'m>) -> Result<(String, BTr
         spaces: &spaces,
         texts: HashMap::new(),
         inlined: HashSet::new(),
-        declarations: Vec::new(),
+        declarations: BTreeMap::new(),
         aliases: BTreeSet::new(),
         labelled: HashSet::new(),
         names: 0,
         diagnostics: Diagnostics::default(),
     };
     for phi in cfg.blocks.iter().flat_map(|block| block.phis()) {
-        writer.declare_at_top(phi);
+        let (name, ty) = (writer.new_name(), writer.type_of(phi));
+        writer.declare_at_top(ty, &name);
+        writer.texts.insert(phi, Text::primary(name, ty));
     }
     let statements = writer.tree(0, Onward::default());
     writer.diagnostics.into_result()?;
-    let mut text: String = writer.declarations.iter().map(|declaration| format!("  {declaration};\n")).collect();
+    let mut text = String::new();
+    for (ty, names) in &writer.declarations {
+        text.extend(names.chunks(NAMES_IN_A_LINE).map(|names| format!("  {ty} {};\n", names.join(", "))));
+    }
     control::print(&statements, &writer.labelled, 1, &mut text);
     Ok((text, writer.aliases))
 }
@@ -118,11 +125,10 @@ impl<'m> Writer<'_, 'm> {
         format!("v{}", self.names)
     }
 
-    fn declare_at_top(&mut self, value: Value<'m>) -> String {
-        let (name, ty) = (self.new_name(), self.type_of(value));
-        self.declarations.push(ty.declare(&name));
-        self.texts.insert(value, Text::primary(&name, ty));
-        name
+    fn declare_at_top(&mut self, ty: CType, name: &str) {
+        let declaration = ty.declare(name);
+        let (start, declarator) = declaration.rsplit_once(' ').expect("a type comes before the name");
+        self.declarations.entry(start.into()).or_default().push(declarator.into());
     }
 
     /// All of a block but its phis and its terminator.
@@ -145,8 +151,12 @@ impl<'m> Writer<'_, 'm> {
                 return None;
             }
             Opcode::Fence => {
-                let is_total = instruction.ordering() == Ordering::SequentiallyConsistent;
-                return Some(if is_total { "total_fence();" } else { "fence();" }.into());
+                let name = match instruction.ordering() {
+                    _ if Reach::of(instruction) == Some(Reach::Block) => "block_fence",
+                    Ordering::SequentiallyConsistent => "total_fence",
+                    _ => "fence",
+                };
+                return Some(format!("{name}();"));
             }
             // A swap stands for the value that it found.
             Opcode::ExtractValue if instruction.operand(0).is(Opcode::AtomicCmpXchg) => {
@@ -173,7 +183,7 @@ impl<'m> Writer<'_, 'm> {
         let name = self.new_name();
         self.texts.insert(instruction, Text::primary(&name, ty));
         if self.cfg.nest(block).last().is_some_and(outlives_loop) {
-            self.declarations.push(ty.declare(&name));
+            self.declare_at_top(ty, &name);
             return Some(format!("{name} = {text};"));
         }
         Some(format!("{} = {text};", ty.declare(&name)))
@@ -195,11 +205,8 @@ impl<'m> Writer<'_, 'm> {
         };
         let (name, bytes) =
             (self.new_name().replace('v', "array"), count * self.module.size_of(local.allocated_type()));
-        self.declarations.push(format!(
-            "char {name}[{}] __attribute__((aligned({})))",
-            bytes.max(1),
-            local.alignment()
-        ));
+        let start = format!("char __attribute__((aligned({})))", local.alignment());
+        self.declarations.entry(start).or_default().push(format!("{name}[{}]", bytes.max(1)));
         self.texts.insert(local, Text::primary(name, CType::Pointer(Space::Private)));
     }
 }

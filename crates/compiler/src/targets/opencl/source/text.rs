@@ -67,6 +67,8 @@ enum Form {
     Primary,
     Prefixed,
     Infix,
+    /// Of integers, with the place of its operator.
+    Comparison(usize),
 }
 
 #[derive(Clone, Debug)]
@@ -122,7 +124,11 @@ impl Text {
 
     /// As it must be written beside an operator.
     pub fn operand(&self) -> String {
-        if self.form == Form::Infix { format!("({})", self.text) } else { self.text.clone() }
+        if matches!(self.form, Form::Infix | Form::Comparison(_)) {
+            format!("({})", self.text)
+        } else {
+            self.text.clone()
+        }
     }
 
     pub fn prefix(&self, operator: &str) -> Self {
@@ -138,7 +144,19 @@ impl Text {
         self.infix(operator, right).typed(CType::Bool)
     }
 
+    pub fn compare_integers(&self, operator: &str, right: &Self) -> Self {
+        Self { form: Form::Comparison(self.operand().len() + 1), ..self.compare(operator, right) }
+    }
+
     pub fn negated(&self) -> Self {
+        const OPPOSITES: [&str; 6] = ["==", "!=", "<", ">=", ">", "<="];
+        if let Form::Comparison(place) = self.form
+            && let (left, rest) = self.text.split_at(place)
+            && let Some((operator, right)) = rest.split_once(' ')
+            && let Some(index) = OPPOSITES.iter().position(|known| *known == operator)
+        {
+            return Self { text: format!("{left}{} {right}", OPPOSITES[index ^ 1]), ..*self };
+        }
         match self.text.strip_prefix('!') {
             Some(plain) if self.form == Form::Prefixed => Self::prefixed(plain.into(), self.ty),
             _ => self.prefix("!"),
