@@ -9,7 +9,7 @@ export LLVM_SYS_221_PREFIX ?= $(shell [ -d "$(USER_LLVM)" ] && echo "$(USER_LLVM
 
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build set-up demo lint test test-thrust test-random test-install bench install package bundle clean
+.PHONY: build set-up demo lint test test-thrust test-random test-amd test-install bench install package bundle clean
 
 build: set-up
 	cargo build --release --locked --workspace
@@ -37,6 +37,13 @@ test-thrust: build
 SEEDS ?= 0..2000
 test-random: build
 	ANYWARP_TEST_SEEDS=$(SEEDS) cargo test --release --locked --workspace --test differential -- --nocapture
+
+# Every case on six emulated AMD architectures, where `make test` runs a few on three. GPU=gfx942 chooses one.
+GPU ?= gfx
+test-amd: build
+	@scripts/set-up --tests
+	ANYWARP_TEST_ALL_AMD=1 cargo test --release --locked --workspace --test plain_clang
+	ANYWARP_TEST_ALL_AMD=1 cargo test --release --locked --workspace --test cases -- ::$(GPU)
 
 # The ways to install that build everything again.
 test-install: build

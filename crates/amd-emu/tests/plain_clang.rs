@@ -118,6 +118,17 @@ fn faults_stop_the_program_and_fresh_state_is_poison() {
 }
 
 #[test]
+fn the_chain_that_anywarp_builds_finishes() {
+    let program = Program::new("chain");
+    let mut anywarp = Command::new(built("anywarp"));
+    anywarp.current_dir(&program.directory).env("ANYWARP_CACHE_DIR", program.directory.path());
+    succeed(anywarp.args(["cc", "-O3", "-DWHOLE_PROGRAM", "-o", "whole"]).arg(&program.source));
+    for arch in QUICK {
+        assert_eq!(text(&program.emulate(arch, &["./whole"])), "42\n", "{arch}");
+    }
+}
+
+#[test]
 fn the_chain_that_plain_clang_builds_hits_the_step_limit() {
     let program = Program::new("chain");
     for arch in QUICK {

@@ -7,6 +7,7 @@
 //! | `// Flags: -O2 other.cu` | More arguments for `anywarp cc`, which runs in the program's directory |
 //! | `// Devices: cpu cpu-ref` | Run on these alone |
 //! | `// Environment: NAME=VALUE` | Run with this variable |
+//! | `// Not on: amd` | Run on all but these |
 //! | `// Exit status: 1` | Expect this instead of 0 |
 //! | `// Allows fibers` | On `cpu`, a kernel may fall back to fibers |
 //! | `// Message names: TEXT` | The messages must hold this text |
@@ -20,6 +21,7 @@ use std::sync::OnceLock;
 
 use libtest_mimic::Failed;
 
+use crate::amd;
 use crate::support::{ANYWARP, Finished, command, finish};
 
 pub const DEVICES: [&str; 3] = ["cpu", "cpu-ref", "nvidia"];
@@ -46,8 +48,12 @@ impl Case {
     }
 
     pub fn devices(&self) -> Vec<&'static str> {
-        let named = self.lines("Devices:").next();
-        DEVICES.into_iter().filter(|device| named.is_none_or(|list| list.split(' ').any(|it| it == *device))).collect()
+        DEVICES.into_iter().filter(|device| self.suits(device)).chain(amd::processors(self).iter().copied()).collect()
+    }
+
+    pub fn suits(&self, kind_of_device: &str) -> bool {
+        let names = |label: &str| self.lines(label).next().map(|list| list.split(' ').any(|it| it == kind_of_device));
+        names("Devices:") != Some(false) && names("Not on:") != Some(true)
     }
 
     pub fn program(&self) -> PathBuf {
@@ -73,7 +79,7 @@ impl Case {
 
     /// Runs the program, and returns what it printed.
     pub fn run(&self, device: &str) -> Result<String, Failed> {
-        let mut program = command(self.built_program()?);
+        let mut program = amd::command(device, &self.built_program()?);
         program.current_dir(self.program().with_file_name("")).env("ANYWARP_DEVICE", device).env("ANYWARP_TRACE", "1");
         let ran = finish(program.envs(self.lines("Environment:").filter_map(|line| line.split_once('='))));
         let expected: i32 = self.lines("Exit status:").next().map_or(Ok(0), str::parse)?;

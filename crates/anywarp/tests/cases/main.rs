@@ -2,6 +2,7 @@
 //!
 //! Run `cargo build` first: the tests use the runtime and the compile helper that it leaves beside `anywarp`.
 
+mod amd;
 mod case;
 #[path = "../support/mod.rs"]
 mod support;
