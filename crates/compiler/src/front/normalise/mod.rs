@@ -6,11 +6,13 @@
 mod arithmetic;
 mod dispatch;
 mod fusion;
+mod temporaries;
 
 use anywarp_llvm::{Function, Linkage, Module};
 
 pub use dispatch::TRAP_REASON;
 pub use fusion::fuse;
+pub use temporaries::pass_in_place;
 
 const PTX_KERNEL: u32 = 71;
 
