@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use anyhow::{Context, Result};
 use anywarp_llvm::{AttributePlace, Builder, Function, Module, Opcode, TargetMachine, Value};
@@ -21,7 +22,19 @@ const DEVICE_ATTRIBUTES: &[&str] = &[
     "nvvm.cluster_dim",
 ];
 
+/// Vector code has long blocks and many live values, on which these steps take quadratic time. A processor that runs
+/// instructions out of order gains nothing from them.
+const LLVM_OPTIONS: [&str; 4] = [
+    "-post-RA-scheduler=false",
+    "-dag-maps-huge-region=100",
+    "-grow-region-complexity-budget=1000",
+    // Line tables hold no variables to track.
+    "-experimental-debug-variable-locations=false",
+];
+
 pub fn machine(processor: Option<&str>, optimise: bool) -> Result<TargetMachine> {
+    static OPTIONS: Once = Once::new();
+    OPTIONS.call_once(|| anywarp_llvm::set_options(&LLVM_OPTIONS));
     let (processor, features) = match processor {
         Some(name) => (name.into(), String::new()),
         None => (TargetMachine::host_processor(), TargetMachine::host_features()),
