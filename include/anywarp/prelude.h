@@ -43,6 +43,7 @@
 #include <anywarp/device/packed_integer.h>
 #include <anywarp/device/math.h>
 #include <anywarp/device/min_max.h>
+#include <anywarp/leniency.h>
 #include <anywarp/host_math.h>
 #include <anywarp/device/memory.h>
 #include <anywarp/device/atomic.h>
@@ -54,6 +55,11 @@
 #include <anywarp/texture/fetch.h>
 #include <anywarp/texture/reference.h>
 #include <anywarp/texture/surface.h>
+
+// nvcc includes this under --extended-lambda, and programs lean on that.
+#ifdef __ANYWARP_WITH_FUNCTIONAL__
+#include <functional>
+#endif
 
 #ifdef __ANYWARP_HIP__
 // Programs write `namespace cub = hipcub`, so CUB must not be declared directly in the global namespace.

@@ -38,12 +38,14 @@ const WITHOUT_SDK: [&str; 5] =
     ["-nocudainc", "-nocudalib", "--no-offload-new-driver", "--cuda-feature=+ptx87", "-Wno-unknown-cuda-version"];
 
 /// Accepts what nvcc and gcc accept.
-const LENIENT: [&str; 17] = [
+const LENIENT: [&str; 19] = [
     "-fno-strict-return",
     "-Wno-dynamic-exception-spec",
     "-ftemplate-depth=2048",
     "-fbracket-depth=2048",
     "-Wno-register",
+    "-Wno-return-mismatch",
+    "-Wno-increment-bool",
     "-Wno-c++11-narrowing",
     "-Wno-reserved-user-defined-literal",
     "-Wno-missing-template-arg-list-after-template-kw",
@@ -147,6 +149,8 @@ pub fn parsing(
         // clang keeps OpenMP out of the device pass, which must still see the same declarations.
         // From version 5 on, omp.h would need the pragmas to work.
         (device && options.has_host_flag("-fopenmp"), &["-D_OPENMP=201511", "-Wno-source-uses-openmp"]),
+        // Host code was tested under gcc, which lets through many overflows that clang would take for dead code.
+        (!device && language == Language::Cuda, &["-fwrapv"]),
         (!device && optimises_by_default(options), &["-O3"]),
     ]));
     let is_for_host = |flag: &str| has_prefix(flag, &HOST_ONLY) || (sycl && has_prefix(flag, &["-m", "-fopenmp"]));

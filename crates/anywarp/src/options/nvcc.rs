@@ -82,6 +82,9 @@ pub fn switch(name: &str) -> Option<Switch> {
             Switch::DependencyFile { skip_system_headers: true }
         }
         "-MP" | "--generate-dependency-targets" => Switch::PhonyTargets,
+        "-extended-lambda" | "--extended-lambda" | "-expt-extended-lambda" | "--expt-extended-lambda" => {
+            Switch::Host("-D__ANYWARP_WITH_FUNCTIONAL__")
+        }
         "--debug" => Switch::Host("-g"),
         "--profile" => Switch::Host("-pg"),
         "--shared" => Switch::Host("-shared"),
@@ -152,7 +155,7 @@ pub fn is_warning_kind(list: &str) -> bool {
 
 // These tune NVIDIA's or AMD's own tools, or ask for what is always on here.
 const IGNORED_SWITCHES: &str = "
-    link lineinfo generate-line-info m64 restrict extended-lambda expt-extended-lambda expt-relaxed-constexpr
+    link lineinfo generate-line-info m64 restrict expt-relaxed-constexpr
     forward-unknown-to-host-compiler forward-unknown-to-host-linker forward-unknown-opts allow-unsupported-compiler
     Wno-deprecated-gpu-targets Wdefault-stream-launch Wmissing-launch-bounds Wext-lambda-captures-this
     dlto lto gen-opt-lto res-usage resource-usage src-in-ptx source-in-ptx keep-device-functions

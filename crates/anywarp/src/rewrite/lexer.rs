@@ -1,5 +1,7 @@
 //! Splits C++ text into tokens, without preprocessing it. It works on bytes, so any ASCII-based encoding will do.
 
+use std::borrow::Cow;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// An identifier, keyword or number.
@@ -20,7 +22,11 @@ pub struct Token<'a> {
     pub starts_line: bool,
 }
 
-impl Token<'_> {
+impl<'a> Token<'a> {
+    pub fn spelling(&self) -> Cow<'a, str> {
+        String::from_utf8_lossy(self.text)
+    }
+
     pub fn is(&self, text: &str) -> bool {
         self.text == text.as_bytes()
     }

@@ -13,6 +13,7 @@ use std::path::{self, Component, Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::json;
 
+use self::repairs::{Place, Remedy, Site};
 use self::rules::Edit;
 use crate::options::{Language, Options, Source};
 
@@ -138,21 +139,35 @@ impl Rewrite {
 
     /// Adds edits for those of clang's errors that nvcc would not give. Returns whether any is new.
     pub fn repair(&mut self, messages: &str) -> Result<bool> {
-        let mut repaired = false;
-        for (place, repair) in repairs::wanted(messages) {
-            let Ok(text) = fs::read(&place.file) else { continue };
-            let edits = repair.edits(&text, place.line);
-            let file = self.file(&place.file, &text)?;
+        // The messages speak of the files as they were, so all edits are found before any is added.
+        let first_that_helps = |remedies: Vec<Remedy>| remedies.iter().find_map(|remedy| self.try_remedy(remedy));
+        let found: Vec<(PathBuf, Vec<u8>, Vec<Edit>)> =
+            repairs::remedies(messages).into_iter().filter_map(first_that_helps).collect();
+        for (path, text, edits) in &found {
+            let file = self.file(path, text)?;
             if !edits.iter().all(|edit| file.edits.contains(edit)) {
-                file.edits.extend(edits);
-                repaired = true;
+                file.edits.extend_from_slice(edits);
             }
         }
-        Ok(repaired)
+        Ok(!found.is_empty())
+    }
+
+    /// The file that a remedy changes, its text and the edits, if they are new.
+    fn try_remedy(&self, Remedy { repair, place, model }: &Remedy) -> Option<(PathBuf, Vec<u8>, Vec<Edit>)> {
+        let (text, model_text) = (fs::read(&place.file).ok()?, model.as_ref().and_then(|it| fs::read(&it.file).ok()));
+        let site = |text, place: &Place| Site::new(text, self.edits_of(&place.file), place);
+        let model = model.as_ref().zip(model_text.as_ref()).and_then(|(place, text)| site(text, place));
+        let edits = repair(&Site { model: model.map(Box::new), ..site(&text, place)? })?;
+        let is_new = !edits.iter().all(|edit| self.edits_of(&place.file).contains(edit));
+        is_new.then(|| (place.file.clone(), text, edits))
+    }
+
+    fn edits_of(&self, path: &Path) -> &[Edit] {
+        normalised(path).ok().and_then(|path| self.files.get(&path)).map_or(&[], |file| &file.edits)
     }
 
     pub fn edits(&self, path: &Path) -> bool {
-        normalised(path).is_ok_and(|path| self.files.get(&path).is_some_and(|file| !file.edits.is_empty()))
+        !self.edits_of(path).is_empty()
     }
 
     /// Writes the rewritten files and the overlay that names them. `None` if clang may read every file as it is.

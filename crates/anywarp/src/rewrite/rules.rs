@@ -21,7 +21,20 @@ impl Edit {
     }
 }
 
-pub fn apply(text: &[u8], mut edits: Vec<Edit>) -> Vec<u8> {
+pub fn apply(text: &[u8], edits: Vec<Edit>) -> Vec<u8> {
+    edited(text, edits).into_iter().map(|(byte, _)| byte).collect()
+}
+
+/// The offset in `text` of what lies at a line and a column once it is edited.
+pub fn origin(text: &[u8], edits: &[Edit], line: usize, column: usize) -> Option<usize> {
+    let edited = edited(text, edits.into());
+    let line = edited.split_inclusive(|(byte, _)| *byte == b'\n').nth(line.checked_sub(1)?)?;
+    Some(line.get(column.checked_sub(1)?)?.1)
+}
+
+/// Each byte of the result, with the offset that it comes from.
+fn edited(text: &[u8], mut edits: Vec<Edit>) -> Vec<(u8, usize)> {
+    let original = |index: usize| (text[index], index);
     edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
     let mut result = Vec::with_capacity(text.len());
     let mut copied = 0;
@@ -29,18 +42,18 @@ pub fn apply(text: &[u8], mut edits: Vec<Edit>) -> Vec<u8> {
         if edit.range.start < copied {
             continue;
         }
-        result.extend(&text[copied..edit.range.start]);
-        result.extend(edit.replacement.bytes());
+        result.extend((copied..edit.range.start).map(original));
+        result.extend(edit.replacement.bytes().map(|byte| (byte, edit.range.start)));
         let removed = &text[edit.range.clone()];
         let is_line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
         let kept = |index: &usize| match &removed[*index..] {
             [b'\\', next, ..] => is_line_end(next),
             rest => is_line_end(&rest[0]),
         };
-        result.extend((0..removed.len()).filter(kept).map(|index| removed[index]));
+        result.extend((0..removed.len()).filter(kept).map(|index| original(edit.range.start + index)));
         copied = edit.range.end;
     }
-    result.extend(&text[copied..]);
+    result.extend((copied..text.len()).map(original));
     result
 }
 
@@ -53,8 +66,9 @@ pub fn nvcc_habits(tokens: &[Token<'_>]) -> Vec<Edit> {
             b"<" if index > 0 && !tokens[index - 1].is("operator") => {
                 edits.extend(chevrons(rest).into_iter().flatten())
             }
-            b"#" if token.starts_line => edits.extend(stray_unroll(rest)),
-            b"extern" => edits.extend(sized_dynamic_shared(rest)),
+            b"#" if token.starts_line => edits.extend(overridden_unroll(rest)),
+            // `__shared__` implies it, and clang refuses the pair in a function.
+            b"__device__" | b"__shared__" => edits.extend(device_shared(rest)),
             _ => {}
         }
     }
@@ -117,25 +131,16 @@ fn chevrons(tokens: &[Token<'_>]) -> Option<Vec<Edit>> {
     Some(edits)
 }
 
-/// Drops a `#pragma unroll` that no loop follows, and one that another overrides.
-fn stray_unroll(tokens: &[Token<'_>]) -> Option<Edit> {
-    const UNROLL: [&str; 3] = ["#", "pragma", "unroll"];
-    starts_with(tokens, &UNROLL).then_some(())?;
-    let pragma = line(tokens);
-    let after = &tokens[pragma.len()..];
-    let next = after.first()?;
-    // A directive or a macro may yet produce a loop.
-    let may_be_macro = next.kind == Kind::Word && !next.is("if") && after.get(1).is_some_and(|token| token.is("("));
-    let may_be_loop = next.is("do") || may_be_macro || (next.is("#") && !starts_with(after, &UNROLL));
-    (!may_be_loop).then(|| Edit::replacing(pragma, ""))
+/// Drops a `#pragma unroll` that another overrides.
+fn overridden_unroll(tokens: &[Token<'_>]) -> Option<Edit> {
+    let (pragma, after) = tokens.split_at(line(tokens).len());
+    [pragma, after].iter().all(|it| starts_with(it, &["#", "pragma", "unroll"])).then(|| Edit::replacing(pragma, ""))
 }
 
-/// Drops the bound of `extern __shared__ T name[N];`.
-fn sized_dynamic_shared(tokens: &[Token<'_>]) -> Option<Edit> {
-    starts_with(tokens, &["extern", "__shared__"]).then_some(())?;
-    let open = tokens.iter().position(|token| token.is("[") || token.is(";"))?;
-    let close = open + closing(&tokens[open..])?;
-    (close > open + 1).then(|| Edit::replacing(&tokens[open + 1..close], ""))
+fn device_shared(tokens: &[Token<'_>]) -> Option<Edit> {
+    let pair = line(tokens).get(..2)?;
+    let has = |name: &str| pair.iter().position(|token| token.is(name));
+    has("__shared__").and(has("__device__")).map(|device| Edit::replacing(&pair[device..=device], ""))
 }
 
 #[cfg(test)]
@@ -158,8 +163,8 @@ mod tests {
             ("k<<<{2, f(1, 2)}, {16}>>>(x);", "k<<<dim3(2, f(1, 2)), dim3(16)>>>(x);"),
             ("k<int> << <n >> 5, 32 >> > (x);", "k<int> <<<n >> 5, 32 >>> (x);"),
             ("#define GO k<< \\\r\n <1, 1>>>()", "#define GO k<<<\\\r\n1, 1>>>()"),
-            ("#pragma unroll 4\nint x = 0;", "\nint x = 0;"),
-            ("extern __shared__ float tile[32 * N];", "extern __shared__ float tile[];"),
+            ("#pragma unroll 4\n#pragma unroll\nfor (;;) {}", "\n#pragma unroll\nfor (;;) {}"),
+            ("__device__ __shared__ int a; __shared__ __device__ int b;", " __shared__ int a; __shared__  int b;"),
         ] {
             assert_eq!(rewritten(before), after);
         }
@@ -175,7 +180,6 @@ mod tests {
             "k<<<dim3{1, 2}, size<A<int>>>>>(x);",
             "// k<<<{1}, 1>>>();\n/* k<< <1, 1>> >(); */ s = R\"x(\" k<<<{1}, 1>>>() )x\"; n = 1'000;",
             "#pragma unroll\nfor (;;) {}\n#pragma unroll\nFOR_EACH(i) {}",
-            "extern __shared__ float tile[][32];",
         ] {
             assert_eq!(rewritten(text), text);
         }
