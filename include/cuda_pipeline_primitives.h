@@ -1,6 +1,8 @@
 // Asynchronous copies from global to shared memory. Before sm_80 they are ordinary copies.
 #pragma once
 
+#include "cuda_awbarrier_primitives.h"
+
 #ifdef __CUDA__
 // Copies `bytes` (4, 8 or 16, and aligned to that), of which the last `zeros` are zeros instead.
 static __ANYWARP_DEVICE void __pipeline_memcpy_async(void *to, const void *from, size_t bytes, size_t zeros = 0) {

@@ -4,6 +4,7 @@
 
 #include "builtin_types.h"
 #include "cuda_runtime_api.h"
+#include "library_types.h"
 #include "vector_functions.h"
 
 #ifdef __cplusplus

@@ -66,6 +66,25 @@ template <class T> inline cudaError_t cudaGetSymbolAddress(void **devPtr, const 
 template <class T> inline cudaError_t cudaGetSymbolSize(size_t *size, const T &symbol) {
   return ::cudaGetSymbolSize(size, __ANYWARP_SYMBOL(symbol));
 }
+#define __ANYWARP_LIST(...) __VA_ARGS__
+#define __ANYWARP_SYMBOL_NODE(name, parameters, arguments)                                                        \
+  template <class T>                                                                                              \
+  inline cudaError_t name##ToSymbol(__ANYWARP_LIST parameters, const T &symbol, const void *src, size_t bytes,    \
+                                    size_t offset, cudaMemcpyKind kind) {                                         \
+    return ::name##ToSymbol(__ANYWARP_LIST arguments, __ANYWARP_SYMBOL(symbol), src, bytes, offset, kind);        \
+  }                                                                                                               \
+  template <class T>                                                                                              \
+  inline cudaError_t name##FromSymbol(__ANYWARP_LIST parameters, void *dst, const T &symbol, size_t bytes,        \
+                                      size_t offset, cudaMemcpyKind kind) {                                       \
+    return ::name##FromSymbol(__ANYWARP_LIST arguments, dst, __ANYWARP_SYMBOL(symbol), bytes, offset, kind);      \
+  }
+__ANYWARP_SYMBOL_NODE(cudaGraphAddMemcpyNode,
+                      (cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after, size_t count),
+                      (node, graph, after, count))
+__ANYWARP_SYMBOL_NODE(cudaGraphMemcpyNodeSetParams, (cudaGraphNode_t node), (node))
+__ANYWARP_SYMBOL_NODE(cudaGraphExecMemcpyNodeSetParams, (cudaGraphExec_t exec, cudaGraphNode_t node), (exec, node))
+#undef __ANYWARP_SYMBOL_NODE
+#undef __ANYWARP_LIST
 #undef __ANYWARP_SYMBOL
 
 // Kernels, named by a typed pointer
@@ -149,6 +168,12 @@ inline cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int *minGridSi
   *blockSize = bestSize;
   return cudaSuccess;
 }
+template <class SharedBytes, class T>
+inline cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMemWithFlags(int *minGridSize, int *blockSize, T func,
+                                                                           SharedBytes sharedBytes,
+                                                                           int blockSizeLimit = 0, unsigned int = 0) {
+  return cudaOccupancyMaxPotentialBlockSizeVariableSMem(minGridSize, blockSize, func, sharedBytes, blockSizeLimit);
+}
 template <class T>
 inline cudaError_t cudaOccupancyMaxPotentialBlockSize(int *minGridSize, int *blockSize, T func, size_t shared = 0,
                                                       int blockSizeLimit = 0) {
@@ -220,6 +245,20 @@ inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, 
   if (errorNode) *errorNode = info.errorNode;
   if (result) *result = info.result;
   return error;
+}
+inline cudaError_t cudaStreamGetCaptureInfo_v2(cudaStream_t stream, cudaStreamCaptureStatus *status,
+                                               unsigned long long *id = 0, cudaGraph_t *graph = 0,
+                                               const cudaGraphNode_t **dependencies = 0, size_t *count = 0) {
+  return ::cudaStreamGetCaptureInfo(stream, status, id, graph, dependencies, nullptr, count);
+}
+inline cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus *status,
+                                            unsigned long long *id, cudaGraph_t *graph,
+                                            const cudaGraphNode_t **dependencies, size_t *count) {
+  return cudaStreamGetCaptureInfo_v2(stream, status, id, graph, dependencies, count);
+}
+inline cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t *dependencies, size_t count,
+                                                       unsigned int flags = 0) {
+  return ::cudaStreamUpdateCaptureDependencies(stream, dependencies, nullptr, count, flags);
 }
 inline cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from, const cudaGraphNode_t *to,
                                             size_t count) {

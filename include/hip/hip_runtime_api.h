@@ -38,6 +38,10 @@ __ANYWARP_ALIAS(hipDeviceAttributeDeviceOverlap, cudaDevAttrGpuOverlap)
 __ANYWARP_ALIAS(hipDeviceAttributeSharedMemPerBlockOptin, cudaDevAttrMaxSharedMemoryPerBlockOptin)
 __ANYWARP_ALIAS(hipDeviceAttributeSharedMemPerMultiprocessor, cudaDevAttrMaxSharedMemoryPerMultiprocessor)
 __ANYWARP_ALIAS(hipDeviceAttributeMaxBlocksPerMultiProcessor, cudaDevAttrMaxBlocksPerMultiprocessor)
+__ANYWARP_ALIAS(hipKernelNodeAttributeAccessPolicyWindow, cudaLaunchAttributeAccessPolicyWindow)
+__ANYWARP_ALIAS(hipKernelNodeAttributeCooperative, cudaLaunchAttributeCooperative)
+__ANYWARP_ALIAS(hipKernelNodeAttributePriority, cudaLaunchAttributePriority)
+__ANYWARP_ALIAS(hipMemcpyDeviceToDeviceNoCU, cudaMemcpyDeviceToDevice)
 __ANYWARP_ALIAS(hipHostMallocDefault, cudaHostAllocDefault)
 __ANYWARP_ALIAS(hipHostMallocPortable, cudaHostAllocPortable)
 __ANYWARP_ALIAS(hipHostMallocMapped, cudaHostAllocMapped)
@@ -59,6 +63,7 @@ typedef enum cudaFuncCache hipFuncCache_t;
 typedef struct cudaPointerAttributes hipPointerAttribute_t;
 typedef void *hipDeviceptr_t;
 typedef int hipDevice_t;
+typedef cudaUUID_t hipUUID;
 
 // A literal, because programs also pass it as the null stream.
 #define hipStreamDefault 0x00
@@ -97,8 +102,54 @@ __ANYWARP_DIRECTED_COPY(HtoD, cudaMemcpyHostToDevice)
 __ANYWARP_DIRECTED_COPY(DtoH, cudaMemcpyDeviceToHost)
 __ANYWARP_DIRECTED_COPY(DtoD, cudaMemcpyDeviceToDevice)
 #undef __ANYWARP_DIRECTED_COPY
-#define hipMemsetD8 cudaMemset
-#define hipMemsetD8Async cudaMemsetAsync
+
+#define __ANYWARP_FILL(bits)                                                                             \
+  static __inline__ cudaError_t hipMemsetD##bits(void *to, unsigned value, size_t count) {               \
+    return __anywarp_fill(to, value, bits / 8, count);                                                   \
+  }                                                                                                      \
+  static __inline__ cudaError_t hipMemsetD##bits##Async(void *to, unsigned value, size_t count,          \
+                                                        cudaStream_t stream __ANYWARP_DEFAULT(0)) {      \
+    return __anywarp_fillAsync(to, value, bits / 8, count, stream);                                      \
+  }
+__ANYWARP_FILL(8)
+__ANYWARP_FILL(16)
+__ANYWARP_FILL(32)
+#undef __ANYWARP_FILL
+
+/* What CUDA has only in its driver API. A device's handle is its number. */
+static __inline__ cudaError_t hipDeviceComputeCapability(int *major, int *minor, int device) {
+  cudaError_t error = cudaDeviceGetAttribute(major, cudaDevAttrComputeCapabilityMajor, device);
+  return error ? error : cudaDeviceGetAttribute(minor, cudaDevAttrComputeCapabilityMinor, device);
+}
+
+#define __ANYWARP_PROPERTY(name, answer, out, ...)                                         \
+  static __inline__ cudaError_t hipDevice##name(__VA_ARGS__, int device) {                 \
+    struct cudaDeviceProp all;                                                             \
+    cudaError_t error = cudaGetDeviceProperties(out ? &all : NULL, device);                \
+    if (!error) answer;                                                                    \
+    return error;                                                                          \
+  }
+__ANYWARP_PROPERTY(Get, *handle = device, handle, hipDevice_t *handle)
+__ANYWARP_PROPERTY(GetName, snprintf(name, length, "%s", all.name), name && length > 0, char *name, int length)
+__ANYWARP_PROPERTY(GetUuid, *uuid = all.uuid, uuid, hipUUID *uuid)
+__ANYWARP_PROPERTY(TotalMem, *bytes = all.totalGlobalMem, bytes, size_t *bytes)
+#undef __ANYWARP_PROPERTY
+
+static __inline__ int hipGetStreamDeviceId(cudaStream_t stream) {
+  int device;
+  return cudaStreamGetDevice(stream, &device) ? -1 : device;
+}
+
+/* Atomics on device memory are coherent whichever of these is asked for. */
+#define hipDeviceMallocDefault 0
+#define hipDeviceMallocFinegrained 1
+#define hipDeviceMallocUncached 3
+#define hipExtMallocWithFlags(pointer, bytes, flags) cudaMalloc(pointer, bytes)
+
+/* HIP's NVIDIA platform has these conversions. Here the types are the same. */
+#define hipCUDAErrorTohipError(error) (error)
+#define hipErrorToCudaError(error) (error)
+#define hipMemcpyKindToCudaMemcpyKind(kind) (kind)
 
 #ifdef __cplusplus
 template <class _T> inline cudaError_t hipHostMalloc(_T **pointer, size_t bytes, unsigned int flags = 0) {

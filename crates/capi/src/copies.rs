@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 
 use anywarp_capi_macro::entry;
-use anywarp_runtime::backend::{Address, Extent};
+use anywarp_runtime::backend::{Address, Extent, MemoryKind, Place, Transfer};
 use anywarp_runtime::memory::{Direction, Region};
 use anywarp_runtime::{Command, ErrorCode, Handle, Result, Runtime};
 
@@ -86,11 +86,45 @@ pub struct Copy3D {
     kind: Direction,
 }
 
-/// With an array on either side, the width and both positions count its texels. CUDA's manual has a pointer's position
-/// in bytes, but this is what its runtime does.
+impl From<Transfer> for Copy3D {
+    fn from(Transfer { destination, source, extent }: Transfer) -> Self {
+        let side = |Place { address, pitch, slice_pitch, .. }: Place| Side {
+            array: Handle::NULL,
+            position: [0; 3],
+            pointer: PitchedPointer { address, pitch, width: extent.width, height: slice_pitch / pitch },
+        };
+        let on_device = |place: Place| u32::from(matches!(place.kind, Some(MemoryKind::Device | MemoryKind::Managed)));
+        let kind = Direction(2 * on_device(source) + on_device(destination));
+        Self { from: side(source), to: side(destination), extent, kind }
+    }
+}
+
+/// A `cudaMemcpy3DPeerParms`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct PeerCopy3D {
+    from: Side,
+    from_device: c_int,
+    to: Side,
+    to_device: c_int,
+    extent: Extent,
+}
+
 #[entry(movement)]
 pub fn cudaMemcpy3D(runtime: &'static Runtime, parameters: In<Copy3D>) -> Result<Command> {
-    let Copy3D { from, to, extent, kind } = parameters.read()?;
+    copy_box(runtime, parameters.read()?)
+}
+
+#[entry(movement)]
+fn cudaMemcpy3DPeer(runtime: &'static Runtime, parameters: In<PeerCopy3D>) -> Result<Command> {
+    let PeerCopy3D { from, from_device, to, to_device, extent } = parameters.read()?;
+    runtime.device(to_device).and(runtime.device(from_device))?;
+    copy_box(runtime, Copy3D { from, to, extent, kind: Direction::DEFAULT })
+}
+
+/// With an array on either side, the width and both positions count its texels. CUDA's manual has a pointer's position
+/// in bytes, but this is what its runtime does.
+fn copy_box(runtime: &'static Runtime, Copy3D { from, to, extent, kind }: Copy3D) -> Result<Command> {
     let array = |side: Side| {
         ErrorCode::InvalidValue.unless(side.array == Handle::NULL || side.pointer.address.is_null())?;
         (side.array != Handle::NULL).then(|| runtime.array(side.array)).transpose()
@@ -119,7 +153,7 @@ fn within_symbol(runtime: &'static Runtime, symbol: Address, bytes: usize, offse
 }
 
 #[entry(movement)]
-fn cudaMemcpyToSymbol(
+pub fn cudaMemcpyToSymbol(
     runtime: &'static Runtime,
     symbol: Address,
     from: Address,
@@ -131,7 +165,7 @@ fn cudaMemcpyToSymbol(
 }
 
 #[entry(movement)]
-fn cudaMemcpyFromSymbol(
+pub fn cudaMemcpyFromSymbol(
     runtime: &'static Runtime,
     to: Address,
     symbol: Address,
@@ -249,6 +283,18 @@ fn cudaMemcpyFromArray(
 #[entry(movement)]
 fn cudaMemset(runtime: &'static Runtime, to: Address, value: c_int, bytes: usize) -> Result<Command> {
     cudaMemset2D(runtime, to, bytes, value, bytes, 1)
+}
+
+/// Fills with elements of 1, 2 or 4 bytes, for HIP's `hipMemsetD32` and its kin.
+#[entry(movement)]
+fn __anywarp_fill(
+    runtime: &'static Runtime,
+    to: Address,
+    value: u32,
+    element_bytes: usize,
+    count: usize,
+) -> Result<Command> {
+    runtime.fill_command(Region::linear(to), Extent::linear(count.saturating_mul(element_bytes)), value, element_bytes)
 }
 
 #[entry(movement)]

@@ -2,6 +2,7 @@
 
 use std::ffi::{c_char, c_int};
 use std::fmt;
+use std::mem::MaybeUninit;
 
 use anywarp_capi_macro::entry;
 use anywarp_runtime::backend::{Address, Geometry, StreamHandle};
@@ -75,13 +76,29 @@ struct LaunchConfig {
     attribute_count: u32,
 }
 
-/// The start of a `cudaLaunchAttributeValue` is all that any attribute here needs.
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct LaunchAttribute {
     id: u32,
-    _padding: std::mem::MaybeUninit<u32>,
-    value: [std::mem::MaybeUninit<u32>; 16],
+    _padding: MaybeUninit<u32>,
+    value: AttributeValue,
+}
+
+/// A `cudaLaunchAttributeValue`.
+pub type AttributeValue = [MaybeUninit<u32>; 16];
+
+pub fn apply_attribute(geometry: &mut Geometry, id: u32, value: AttributeValue) -> Result<()> {
+    // SAFETY: the attribute's id says which words the program has set.
+    let word = |index: usize| unsafe { value[index].assume_init() };
+    match id {
+        2 => geometry.cooperative = word(0) != 0,
+        4 if (0..3).all(|index| word(index) == 1) => {}
+        // Hints about caches, priority and overlap, which change no result.
+        0 | 1 | 3 | 5 | 6 | 8..=11 | 14 => {}
+        4 => return Err(ErrorCode::NotSupported.because("thread block clusters are not supported")),
+        _ => return Err(ErrorCode::NotSupported.because(format!("launch attribute {id} is not supported"))),
+    }
+    Ok(())
 }
 
 #[entry]
@@ -93,21 +110,11 @@ fn cudaLaunchKernelExC(
     #[implied] default: Stream,
 ) -> Result<()> {
     let config = config.read()?;
-    let mut cooperative = false;
+    let mut geometry = geometry(config.grid, config.block, config.shared_bytes, false);
     for LaunchAttribute { id, value, .. } in config.attributes.read_many(config.attribute_count as usize)? {
-        // SAFETY: the attribute's id says which words the program has set.
-        let word = |index: usize| unsafe { value[index].assume_init() };
-        match id {
-            2 => cooperative = word(0) != 0,
-            4 if (0..3).all(|index| word(index) == 1) => {}
-            // Hints about caches, priority and overlap, which change no result.
-            0 | 1 | 3 | 5 | 6 | 8..=11 | 14 => {}
-            4 => return Err(ErrorCode::NotSupported.because("thread block clusters are not supported")),
-            _ => return Err(ErrorCode::NotSupported.because(format!("launch attribute {id} is not supported"))),
-        }
+        apply_attribute(&mut geometry, id, value)?;
     }
     let stream = call::stream(runtime, config.stream, default.handle)?;
-    let geometry = geometry(config.grid, config.block, config.shared_bytes, cooperative);
     runtime.enqueue(stream, kernel_command(runtime, stream.device, stub, geometry, arguments)?)
 }
 

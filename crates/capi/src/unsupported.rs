@@ -16,5 +16,6 @@ macro_rules! unsupported {
 unsupported! {
     "anywarp does not implement the driver API": cudaGetFuncBySymbol, cudaGetKernel;
     "advice about managed memory cannot be read back": cudaMemRangeGetAttribute;
-    "graphs cannot be printed": cudaGraphDebugDotPrint;
+    "pools cannot be shared between processes": cudaMemPoolExportToShareableHandle, cudaMemPoolImportFromShareableHandle,
+        cudaMemPoolExportPointer, cudaMemPoolImportPointer;
 }

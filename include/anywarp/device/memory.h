@@ -17,6 +17,9 @@ __ANYWARP_SPACE(Constant, constant, const, 4)
 __ANYWARP_SPACE(Local, local, local, 5)
 #undef __ANYWARP_SPACE
 
+// CUTLASS and FlashAttention declare this themselves.
+extern "C" __ANYWARP_DEVICE unsigned __nvvm_get_smem_pointer(void *pointer) { return __cvta_generic_to_shared(pointer); }
+
 static __ANYWARP_DEVICE void __threadfence_block() { __nvvm_membar_cta(); }
 static __ANYWARP_DEVICE void __threadfence() { __nvvm_membar_gl(); }
 static __ANYWARP_DEVICE void __threadfence_system() { __nvvm_membar_sys(); }

@@ -1,6 +1,7 @@
 //! Capturing, instantiating and launching graphs.
 
 mod nodes;
+mod queries;
 
 use std::ffi::c_int;
 
@@ -98,6 +99,11 @@ fn cudaGraphInstantiateWithFlags(runtime: &'static Runtime, out: Out<Handle>, gr
 #[entry]
 fn cudaGraphNodeSetEnabled(runtime: &'static Runtime, executable: Handle, node: Handle, enabled: u32) -> Result<()> {
     runtime.enable_step(executable, node, enabled != 0)
+}
+
+#[entry]
+fn cudaGraphNodeGetEnabled(runtime: &'static Runtime, executable: Handle, node: Handle, out: Out<u32>) -> Result<()> {
+    out.write(runtime.is_step_enabled(executable, node)?.into())
 }
 
 #[derive(Default)]

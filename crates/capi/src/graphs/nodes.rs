@@ -1,15 +1,14 @@
-//! Building, inspecting and changing the nodes of graphs.
+//! Building and changing the nodes of graphs.
 
 use std::iter;
 
 use anywarp_capi_macro::entry;
 use anywarp_runtime::backend::{Address, EventHandle, Extent};
-use anywarp_runtime::graphs::Graph;
 use anywarp_runtime::memory::{Direction, Region};
 use anywarp_runtime::{Command, ErrorCode, Handle, Result, Runtime};
 
-use crate::copies::{Copy3D, cudaMemcpy, cudaMemcpy3D};
-use crate::kernels::{self, Dim3};
+use crate::copies::{Copy3D, cudaMemcpy, cudaMemcpy3D, cudaMemcpyFromSymbol, cudaMemcpyToSymbol};
+use crate::kernels::{self, AttributeValue, Dim3};
 use crate::memory::PoolProperties;
 use crate::pointers::{In, Out};
 use crate::streams::{self, HostFunction};
@@ -17,24 +16,24 @@ use crate::streams::{self, HostFunction};
 /// A `cudaKernelNodeParams`, whose arguments are `In` or lent to the program.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct KernelParameters<Arguments> {
-    stub: Address,
-    grid: Dim3,
-    block: Dim3,
-    shared_bytes: u32,
-    arguments: Arguments,
-    extra: Address,
+pub struct KernelParameters<Arguments> {
+    pub stub: Address,
+    pub grid: Dim3,
+    pub block: Dim3,
+    pub shared_bytes: u32,
+    pub arguments: Arguments,
+    pub extra: Address,
 }
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct FillParameters {
-    address: Address,
-    pitch: usize,
-    value: u32,
-    element_bytes: u32,
-    width: usize,
-    height: usize,
+pub struct FillParameters {
+    pub address: Address,
+    pub pitch: usize,
+    pub value: u32,
+    pub element_bytes: u32,
+    pub width: usize,
+    pub height: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -134,65 +133,46 @@ node_kind!(cudaGraphAddMemsetNode, cudaGraphMemsetNodeSetParams, cudaGraphExecMe
     (parameters: In<FillParameters>), fill);
 node_kind!(cudaGraphAddHostNode, cudaGraphHostNodeSetParams, cudaGraphExecHostNodeSetParams,
     (parameters: In<HostParameters>), host);
+node_kind!(cudaGraphAddMemcpyNodeToSymbol, cudaGraphMemcpyNodeSetParamsToSymbol, cudaGraphExecMemcpyNodeSetParamsToSymbol,
+    (symbol: Address, from: Address, bytes: usize, offset: usize, kind: Direction), cudaMemcpyToSymbol);
+node_kind!(cudaGraphAddMemcpyNodeFromSymbol, cudaGraphMemcpyNodeSetParamsFromSymbol,
+    cudaGraphExecMemcpyNodeSetParamsFromSymbol,
+    (to: Address, symbol: Address, bytes: usize, offset: usize, kind: Direction), cudaMemcpyFromSymbol);
 node_kind!(cudaGraphAddChildGraphNode, (child: Handle), Runtime::child_graph_command);
 node_kind!(cudaGraphAddEmptyNode, (), nothing);
-node_kind!(cudaGraphAddEventRecordNode, (event: EventHandle), record);
-node_kind!(cudaGraphAddEventWaitNode, (event: EventHandle), wait);
+node_kind!(cudaGraphAddEventRecordNode, cudaGraphEventRecordNodeSetEvent, cudaGraphExecEventRecordNodeSetEvent,
+    (event: EventHandle), record);
+node_kind!(cudaGraphAddEventWaitNode, cudaGraphEventWaitNodeSetEvent, cudaGraphExecEventWaitNodeSetEvent,
+    (event: EventHandle), wait);
 node_kind!(cudaGraphAddMemAllocNode, (parameters: Out<AllocationParameters>), allocation);
 node_kind!(cudaGraphAddMemFreeNode, (address: Address), free);
 
 #[entry]
-fn cudaGraphKernelNodeGetParams(
+fn cudaGraphExecChildGraphNodeSetParams(
+    runtime: &'static Runtime,
+    executable: Handle,
+    node: Handle,
+    child: Handle,
+) -> Result<()> {
+    runtime.replace_step(executable, node, runtime.child_graph_command(child)?)
+}
+
+#[entry]
+fn cudaGraphKernelNodeSetAttribute(
     runtime: &'static Runtime,
     node: Handle,
-    out: Out<KernelParameters<*const usize>>,
+    id: u32,
+    value: In<AttributeValue>,
 ) -> Result<()> {
-    runtime.with_node(node, |node| {
-        let (call, arguments) = node.kernel()?;
-        out.write(KernelParameters {
-            stub: call.function.stub,
-            grid: Dim3(call.geometry.grid),
-            block: Dim3(call.geometry.block),
-            shared_bytes: call.geometry.dynamic_shared_bytes as u32,
-            arguments: arguments.as_ptr(),
-            extra: Address::NULL,
-        })
+    runtime.with_node(node, |node| match &mut node.command {
+        Command::Kernel(call) => kernels::apply_attribute(&mut call.geometry, id, value.read()?),
+        _ => Err(ErrorCode::InvalidValue.into()),
     })
 }
 
 #[entry]
 fn cudaGraphDestroyNode(runtime: &'static Runtime, node: Handle) -> Result<()> {
     runtime.destroy_node(node)
-}
-
-#[entry]
-fn cudaGraphNodeGetType(runtime: &'static Runtime, node: Handle, out: Out<u32>) -> Result<()> {
-    runtime.with_node(node, |node| {
-        out.write(match node.command {
-            Command::Kernel(_) => 0,
-            Command::Copy(_) => 1,
-            Command::Fill(_) => 2,
-            Command::Host(_) => 3,
-            Command::Graph(_) | Command::Foreign(_) => 4,
-            Command::Nothing => 5,
-            Command::Wait(_) => 6,
-            Command::Record(_) => 7,
-            Command::Allocate(_) => 10,
-            Command::Free(_) => 11,
-        })
-    })
-}
-
-#[entry]
-fn cudaGraphNodeFindInClone(
-    runtime: &'static Runtime,
-    out: Out<Handle>,
-    original: Handle,
-    clone: Handle,
-) -> Result<()> {
-    runtime.with_graph(clone, |graph| {
-        out.write(graph.nodes().find(|(_, node)| node.cloned_from == Some(original)).ok_or(ErrorCode::InvalidValue)?.0)
-    })
 }
 
 #[entry]
@@ -219,82 +199,4 @@ fn cudaGraphRemoveDependencies(
 ) -> Result<()> {
     let mut edges = iter::zip(from.read_many(count)?, to.read_many(count)?);
     runtime.with_graph(graph, |graph| edges.try_for_each(|(from, to)| graph.remove_edge(from, to)))
-}
-
-/// Without a buffer, gives the count. With one, `count` is its size, and becomes the number of nodes put there.
-fn list(nodes: Vec<Handle>, out: Out<Handle>, count: Out<usize>) -> Result<()> {
-    if out.is_null() {
-        return count.write(nodes.len());
-    }
-    let room = count.input().read()?;
-    count.write(nodes.len().min(room))?;
-    out.write_many(nodes.into_iter().chain(iter::repeat(Handle::NULL)).take(room))
-}
-
-/// Lists one end of some edges. Every edge is a full dependency, whose edge data is all zero.
-fn list_ends(
-    graph: &Graph,
-    end: impl Fn((Handle, Handle)) -> Option<Handle>,
-    out: Out<Handle>,
-    edge_data: Out<u64>,
-    count: Out<usize>,
-) -> Result<()> {
-    list(graph.edges().filter_map(end).collect(), out, count)?;
-    if out.is_null() || edge_data.is_null() {
-        Ok(())
-    } else {
-        edge_data.write_many(iter::repeat_n(0, count.input().read()?))
-    }
-}
-
-#[entry]
-fn cudaGraphGetNodes(runtime: &'static Runtime, graph: Handle, out: Out<Handle>, count: Out<usize>) -> Result<()> {
-    runtime.with_graph(graph, |graph| list(graph.nodes().map(|(node, _)| node).collect(), out, count))
-}
-
-#[entry]
-fn cudaGraphGetRootNodes(runtime: &'static Runtime, graph: Handle, out: Out<Handle>, count: Out<usize>) -> Result<()> {
-    runtime.with_graph(graph, |graph| {
-        list(graph.nodes().filter(|(_, node)| node.dependencies.is_empty()).map(|(node, _)| node).collect(), out, count)
-    })
-}
-
-#[entry]
-fn cudaGraphGetEdges(
-    runtime: &'static Runtime,
-    graph: Handle,
-    from: Out<Handle>,
-    to: Out<Handle>,
-    edge_data: Out<u64>,
-    count: Out<usize>,
-) -> Result<()> {
-    ErrorCode::InvalidValue.unless(from.is_null() == to.is_null())?;
-    runtime.with_graph(graph, |graph| {
-        list_ends(graph, |edge| Some(edge.0), from, edge_data, count)?;
-        list_ends(graph, |edge| Some(edge.1), to, edge_data, count)
-    })
-}
-
-#[entry]
-fn cudaGraphNodeGetDependencies(
-    runtime: &'static Runtime,
-    node: Handle,
-    out: Out<Handle>,
-    edge_data: Out<u64>,
-    count: Out<usize>,
-) -> Result<()> {
-    let end = |(from, to): (Handle, Handle)| (to == node).then_some(from);
-    runtime.with_graph(runtime.graph_of(node)?, |graph| list_ends(graph, end, out, edge_data, count))
-}
-
-#[entry]
-fn cudaGraphNodeGetDependentNodes(
-    runtime: &'static Runtime,
-    node: Handle,
-    out: Out<Handle>,
-    edge_data: Out<u64>,
-    count: Out<usize>,
-) -> Result<()> {
-    let end = |(from, to): (Handle, Handle)| (from == node).then_some(to);
-    runtime.with_graph(runtime.graph_of(node)?, |graph| list_ends(graph, end, out, edge_data, count))
 }

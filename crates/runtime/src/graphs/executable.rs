@@ -79,6 +79,10 @@ impl Runtime {
         self.graphs.lock().step(executable, node).map(|step| step.enabled = enabled)
     }
 
+    pub fn is_step_enabled(&self, executable: Handle, node: Handle) -> Result<bool> {
+        self.graphs.lock().step(executable, node).map(|step| step.enabled)
+    }
+
     /// Gives the executable the commands of a graph of the same shape, or says at which of its nodes the shapes differ.
     pub fn update_executable(&self, handle: Handle, graph: Handle) -> Result<Option<(UpdateFailure, Handle)>> {
         let mut tables = self.graphs.lock();

@@ -1,0 +1,2 @@
+// Programs include this by name; what it declares is always there.
+#include "cuda_runtime.h"
