@@ -1,6 +1,6 @@
 //! Finished code in an image, which lets a program run on a machine without LLVM.
 
-use crate::{Compiled, Image, ImageError, ImageWriter, Target};
+use crate::{Compiled, Image, ImageError, ImageWriter, Job, Specialisation, Target};
 
 impl Target {
     /// This target, narrowed to what finished code may assume of a machine that is not known yet.
@@ -15,6 +15,13 @@ impl Target {
     }
 }
 
+impl Specialisation {
+    /// What most launches have in common. On a CPU, code that assumes less must gather nearly every access.
+    pub fn usual() -> Self {
+        Self { has_even_rows: true, small_allocations: true, ..Self::default() }
+    }
+}
+
 const BASELINE_PROCESSOR: &str = if cfg!(target_arch = "x86_64") { "x86-64-v3" } else { "generic" };
 
 fn is_baseline_processor() -> bool {
@@ -24,45 +31,40 @@ fn is_baseline_processor() -> bool {
     true
 }
 
-/// Finished code calls the runtime in ways that may change between releases, so its name holds their digest.
-fn section(kernel: &str, target: &Target) -> String {
-    let conventions: [&[u8]; 3] =
-        [include_bytes!("cpu_abi.rs"), include_bytes!("fiber_abi.rs"), include_bytes!("ptx_abi.rs")];
-    let digest = blake3::hash(&conventions.concat()).to_hex();
+/// Names how finished code and the runtime call each other. Stored code must keep running, so [`crate::cpu_abi`] and
+/// its kin only ever gain fields at the end of their structures.
+const CONVENTIONS: &str = "7098139c736e1780";
+
+fn section(kernel: &str, target: &Target, is_usual: bool) -> String {
     let target = match target {
         Target::Nvidia { architecture } => format!("sm_{architecture}"),
-        Target::Amd { processor } => {
-            let conventions =
-                blake3::hash(&[&include_bytes!("amd_abi.rs")[..], include_bytes!("services_abi.rs")].concat());
-            format!("{processor}-{}", &conventions.to_hex()[..16])
-        }
+        Target::Amd { processor } => processor.clone(),
+        _ if is_usual => format!("{BASELINE_PROCESSOR}-usual"),
         _ => BASELINE_PROCESSOR.into(),
     };
-    format!("finished/{}/{target}/{kernel}", &digest[..16])
+    format!("finished/{CONVENTIONS}/{target}/{kernel}")
 }
 
 impl ImageWriter {
-    pub fn add_finished(
-        &mut self,
-        kernel: &str,
-        target: &Target,
-        code: &[u8],
-        compiled: &Compiled,
-    ) -> Result<(), ImageError> {
-        let name = section(kernel, target);
+    pub fn add_finished(&mut self, job: &Job, code: &[u8], compiled: &Compiled) -> Result<(), ImageError> {
+        let name = section(&job.kernel, &job.target, job.specialisation == Specialisation::usual());
         self.add_section(&format!("{name}/description"), &serde_json::to_vec(compiled)?)?;
         self.add_section(&name, code)
     }
 }
 
 impl Image<'_> {
-    /// Code that runs on this machine's `target`, with any launch of the kernel.
-    pub fn finished(&self, kernel: &str, target: &Target) -> Option<(Vec<u8>, Compiled)> {
-        let read = |target: &Target| {
-            let name = section(kernel, target);
+    /// Code that runs on this machine, in place of what `job` asks for.
+    pub fn finished(&self, job: &Job) -> Option<(Vec<u8>, Compiled)> {
+        let Job { kernel, target, specialisation } = job;
+        let read_form = |target: &Target, is_usual: bool| {
+            let name = section(kernel, target, is_usual);
             let compiled = serde_json::from_slice(&self.section(&format!("{name}/description")).ok()?).ok()?;
             Some((self.section(&name).ok()?, compiled))
         };
+        let has_even_rows = specialisation.block.map_or(specialisation.has_even_rows, Specialisation::are_rows_even);
+        let is_usual = has_even_rows && specialisation.small_allocations;
+        let read = |target: &Target| read_form(target, is_usual).or_else(|| read_form(target, false));
         match *target {
             Target::Cpu { .. } if is_baseline_processor() => read(target),
             Target::Amd { .. } => read(target),

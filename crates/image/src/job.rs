@@ -74,9 +74,18 @@ pub struct Specialisation {
     pub aligned_pointers: Vec<u32>,
     /// Every allocation that the kernel can reach is smaller than [`Self::SMALL_ALLOCATION_BYTES`].
     pub small_allocations: bool,
+    /// The block's shape is unknown, but its rows are multiples of [`Self::EVEN_ROW`] threads.
+    #[serde(default)]
+    pub has_even_rows: bool,
 }
 
 impl Specialisation {
+    pub const EVEN_ROW: u32 = 16;
+
+    pub fn are_rows_even([x, _, _]: [u32; 3]) -> bool {
+        x.is_multiple_of(Self::EVEN_ROW)
+    }
+
     pub const POINTER_ALIGN: u64 = 64;
 
     /// Below this size, the two sides of a wrapping 32-bit index cannot both lie in one allocation.

@@ -246,9 +246,11 @@ fn finished_code_runs_without_the_compiler() {
 
 #[test]
 fn objects_of_format_version_1_link_and_run() {
+    const STORED: &str = "root 2.0, total 8256, cudaSuccess\n";
     let project = Project::new("stored-1");
     for objects in ["whole.o", "finished.o", "separable-main.o separable-part.o"] {
         let printed = project.prints(&format!("anywarp cc {objects} -o app; ./app"));
-        assert_eq!(printed, "root 2.0, total 8256, cudaSuccess\n", "{objects}");
+        assert_eq!(printed, STORED, "{objects}");
     }
+    assert_eq!(project.prints("anywarp cc finished.o -o app; ANYWARP_COMPILE=/absent ./app"), STORED);
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Context as _, Result, ensure};
-use anywarp_image::{Image, ImageWriter, Job, Manifest, Target};
+use anywarp_image::{Image, ImageWriter, Job, Manifest, Specialisation, Target};
 use anywarp_llvm::{Context, Module, Value};
 
 use super::agreement::Interface;
@@ -123,10 +123,13 @@ pub fn add_finished_code(image: &Image<'_>, targets: &[Target]) -> Result<Vec<u8
     let mut writer = ImageWriter::extending(image);
     let can_run = |target: &&Target| !image.manifest().is_nvidia_only() || matches!(target, Target::Nvidia { .. });
     for target in targets.iter().filter(can_run).map(|target| target.for_finished_code(image)) {
-        for kernel in &image.manifest().kernels {
-            let job = Job { kernel: kernel.name.clone(), target: target.clone(), specialisation: Default::default() };
-            let (code, compiled) = pipeline::compile(image, &job)?;
-            writer.add_finished(&kernel.name, &target, &code, &compiled)?;
+        let usual = matches!(target, Target::Cpu { .. }).then(Specialisation::usual);
+        for specialisation in usual.into_iter().chain([Specialisation::default()]) {
+            for kernel in image.manifest().kernels.iter().map(|kernel| kernel.name.clone()) {
+                let job = Job { kernel, target: target.clone(), specialisation: specialisation.clone() };
+                let (code, compiled) = pipeline::compile(image, &job)?;
+                writer.add_finished(&job, &code, &compiled)?;
+            }
         }
     }
     Ok(writer.seal(image.manifest().clone())?)

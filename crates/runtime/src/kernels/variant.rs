@@ -122,7 +122,7 @@ impl Variant {
 
     /// The code that `--offload-arch` put into the image, for machines where the helper cannot run.
     fn finished(&self) -> Option<Entry> {
-        let read = self.family.module.with_image(|image| Ok(image.finished(&self.job.kernel, &self.job.target)));
+        let read = self.family.module.with_image(|image| Ok(image.finished(&self.job)));
         let (code, compiled) = read.ok().flatten().filter(|_| !self.is_optional)?;
         Some(Entry { code, description: Description { compiled, compile_time: Duration::ZERO }, path: None })
     }

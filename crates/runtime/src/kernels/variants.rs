@@ -69,17 +69,14 @@ impl Variants {
         // `cpu-ref` is the plain meaning of a kernel, so it assumes nothing.
         let may_assume = !self.family.target.is_reference();
         let small_allocations = may_assume && Runtime::get().memory.are_all_small();
-        let find = |block: Option<[u32; 3]>| {
-            self.bases.iter().find(|base| {
-                let assumed = base.specialisation();
-                assumed.block == block && assumed.small_allocations == small_allocations
-            })
-        };
-        let block = block.filter(|_| may_assume && (self.bases.len() < MAX_SHAPES || find(block).is_some()));
-        if let Some(base) = find(block) {
+        let exact = Specialisation { block: block.filter(|_| may_assume), small_allocations, ..Default::default() };
+        let has_even_rows = exact.block.is_some_and(Specialisation::are_rows_even);
+        let general = Specialisation { has_even_rows, small_allocations, ..Default::default() };
+        let find = |wanted: &Specialisation| self.bases.iter().find(|base| base.specialisation() == wanted);
+        let specialisation = if self.bases.len() < MAX_SHAPES || find(&exact).is_some() { exact } else { general };
+        if let Some(base) = find(&specialisation) {
             return Ok(Arc::clone(base));
         }
-        let specialisation = Specialisation { block, small_allocations, ..Specialisation::default() };
         let base = Arc::new(Variant::new(&self.family, specialisation)?);
         self.bases.push(Arc::clone(&base));
         Ok(base)

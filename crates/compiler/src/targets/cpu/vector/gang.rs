@@ -25,6 +25,8 @@ pub struct Gang {
     block: Option<[u32; 3]>,
     /// The numbers that one row takes. Where warps do not matter, rows are padded so that no gang cuts one unevenly.
     row: u32,
+    /// [`Specialisation::has_even_rows`].
+    has_even_rows: bool,
     /// A gang is a run of columns of one row instead, from as many blocks as it takes. Its index is that of the row.
     pub crosses_blocks: bool,
     pub grid: Option<[u32; 3]>,
@@ -32,11 +34,12 @@ pub struct Gang {
 
 impl Gang {
     pub fn choose(profile: &Profile, unit: VectorUnit, specialisation: &Specialisation) -> Self {
-        let Specialisation { block, grid, small_allocations, .. } = *specialisation;
+        let Specialisation { block, grid, small_allocations, has_even_rows, .. } = *specialisation;
         let gang = |width: u32, row: u32, crosses_blocks: bool| Self {
             lanes: Lanes { width: width as usize, small_allocations },
             block,
             row,
+            has_even_rows,
             crosses_blocks,
             grid,
         };
@@ -103,7 +106,11 @@ impl Gang {
             let size = |axis: usize| {
                 environment::invariant_load(builder, word, launch(), offset_of!(Launch, block) + 4 * axis)
             };
-            let sizes = [0, 1, 2].map(size);
+            let mut sizes = [0, 1, 2].map(size);
+            if self.has_even_rows {
+                // This changes nothing, but shows that each run of lanes lies in one row.
+                sizes[0] = builder.and(sizes[0], word.constant(!(Specialisation::EVEN_ROW - 1)));
+            }
             return (sizes, sizes[0]);
         };
         (block.map(|size| word.constant(size)), word.constant(self.row))
