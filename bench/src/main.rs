@@ -1,5 +1,6 @@
 //! Times anywarp beside its peers, and checks that they all give the same answers.
 
+mod amd;
 mod builds;
 mod check;
 mod contender;
@@ -70,7 +71,8 @@ impl Options {
     }
 
     fn architecture_flag(&self) -> String {
-        format!("-arch={}", self.arch.as_deref().unwrap_or(if self.device == "nvidia" { "native" } else { "sm_80" }))
+        let named = self.arch.as_deref().filter(|name| !name.starts_with("gfx"));
+        format!("-arch={}", named.unwrap_or(if self.device == "nvidia" { "native" } else { "sm_80" }))
     }
 
     fn selects(&self, name: &str) -> bool {

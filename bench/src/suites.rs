@@ -12,7 +12,7 @@ use crate::table::{Table, geomean};
 use crate::timing::measure;
 use crate::worker::Code;
 use crate::workloads::{self, Workload};
-use crate::{Options, builds};
+use crate::{Options, amd, builds};
 
 const THRUST_ALGORITHMS: [&str; 5] = ["sort", "scan", "reduce", "copy_if", "transform"];
 const COMPUTE_BOUND: [&str; 4] = ["matmul_tiled", "asian_option", "mandelbrot", "nbody"];
@@ -31,6 +31,8 @@ pub enum Suite {
     Scaling,
     /// Building a file or a project, beside nvcc.
     Builds,
+    /// Registers, scratch memory and instructions on AMD GPUs, beside plain clang. `--arch` may list processors.
+    Amd,
 }
 
 impl Suite {
@@ -45,6 +47,7 @@ impl Suite {
             Self::Latency => latency(options),
             Self::StartUp => start_up(options),
             Self::Scaling => scaling(options),
+            Self::Amd => amd::run(options),
             Self::Builds => builds::run(options),
         }
     }
