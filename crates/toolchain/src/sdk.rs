@@ -29,7 +29,7 @@ const ROCM: Sdk = Sdk {
 const CUDA: Sdk = Sdk {
     variables: &["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDAToolkit_ROOT", "NVHPC_ROOT"],
     programs: &["nvcc"],
-    usual: &["usr/local/cuda", "usr/local/cuda-*", "opt/cuda", "opt/nvidia/hpc_sdk/Linux_*/*", "usr"],
+    usual: &["usr/local/cuda", "usr/local/cuda-*", "opt/cuda", "opt/nvidia/hpc_sdk/Linux_*/*", "usr/local", "usr"],
     wheels: &["nvidia/cu1*", "nvidia/cuda_nvcc"],
 };
 

@@ -84,8 +84,15 @@ fn tree() -> Result<Vec<(PathBuf, Node)>> {
             tree.extend(file.canonicalize().map(|target| (link, Node::Link(target))));
         }
     }
-    if let Ok(libdevice) = Part::Libdevice.find() {
-        tree.push(("nvvm/libdevice/libdevice.10.bc".into(), Node::Link(libdevice.path.canonicalize()?)));
+    // The variables that led to these are about to name this tree.
+    for (part, link) in [
+        (Part::Libdevice, "nvvm/libdevice/libdevice.10.bc"),
+        (Part::Ocml, "lib64/amdgcn/bitcode/ocml.bc"),
+        (Part::HipRuntime, "lib64/libamdhip64.so.amd"),
+    ] {
+        if let Ok(found) = part.find() {
+            tree.push((link.into(), Node::Link(found.path.canonicalize()?)));
+        }
     }
     // Our own headers came first, and win.
     tree.sort_by(|a, b| a.0.cmp(&b.0));
