@@ -9,7 +9,7 @@ export LLVM_SYS_221_PREFIX ?= $(shell [ -d "$(USER_LLVM)" ] && echo "$(USER_LLVM
 
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build set-up demo lint test test-thrust test-random test-amd test-install bench install package bundle clean
+.PHONY: build set-up demo lint test test-thrust test-random test-amd test-rocm test-install bench install package bundle clean
 
 build: set-up
 	cargo build --release --locked --workspace
@@ -48,6 +48,11 @@ test-amd: build
 # The ways to install that build everything again.
 test-install: build
 	cargo test --release --locked --workspace --test projects -- --include-ignored installing
+
+# AMD's real runtime library and ocml, from conda-forge, where `make test` does without them.
+test-rocm: build
+	bench/install-peers rocm
+	ROCM_PATH=$(abspath target/peers/rocm) cargo test --release --locked --workspace --test amd
 
 bench: build
 	bench/install-peers

@@ -125,7 +125,7 @@ static void properties() {
   int wrong = 0, value;
   for (auto pair : pairs) {
     MUST(cudaDeviceGetAttribute(&value, pair.attribute, 0));
-    wrong += value == 0 || pair.property != size_t(value);
+    wrong += (value == 0 && pair.attribute != cudaDevAttrReservedSharedMemoryPerBlock) || pair.property != size_t(value);
   }
   size_t free, total;
   MUST(cudaMemGetInfo(&free, &total));

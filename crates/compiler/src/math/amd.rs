@@ -21,14 +21,19 @@ pub fn body(name: &str) -> Option<Body> {
             let (is_tiny, scaled) = normalised(x[0]);
             instruction("rsq", scaled) * is_tiny.pick(power(x[0], 16), 1.0)
         },
-        "fast_sinf" => |x| instruction("sin", instruction("fract", x[0] * TAU.recip())),
-        "fast_cosf" => |x| instruction("cos", instruction("fract", x[0] * TAU.recip())),
+        "fast_sinf" => |x| instruction("sin", part_of_turn(x[0])),
+        "fast_cosf" => |x| instruction("cos", part_of_turn(x[0])),
         _ => return None,
     })
 }
 
 fn instruction<'b>(name: &str, x: Expr<'b>) -> Expr<'b> {
     x.intrinsic(&format!("llvm.amdgcn.{name}"), &[])
+}
+
+/// The instructions take an angle in turns, and older ones only a small one.
+fn part_of_turn(x: Expr<'_>) -> Expr<'_> {
+    x.fma(TAU.recip(), -(x * TAU.recip()).round_to_even())
 }
 
 fn power(like: Expr<'_>, exponent: i32) -> Expr<'_> {

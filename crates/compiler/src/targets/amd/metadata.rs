@@ -96,3 +96,41 @@ fn find_note<'a>(file: &ElfFile64<'a, LittleEndian>) -> Result<Option<&'a [u8]>>
     }
     Ok(None)
 }
+
+#[cfg(test)]
+mod tests {
+    use anywarp_llvm::{Context, Output};
+
+    use super::*;
+    use crate::targets::common::link::Linker;
+
+    fn verdict(extents: &str, block: [u32; 3]) -> Result<(), String> {
+        let text = format!(
+            "target triple = \"amdgcn-amd-amdhsa\"
+            define amdgpu_kernel void @kernel([{} x i8] %launch, i32 %n) #0 !reqd_work_group_size !0 {{ ret void }}
+            attributes #0 = {{ \"amdgpu-flat-work-group-size\"=\"64,64\" \"amdgpu-no-implicitarg-ptr\" }}
+            !llvm.module.flags = !{{!1}}
+            !0 = !{{{extents}}}
+            !1 = !{{i32 1, !\"amdhsa_code_object_version\", i32 500}}",
+            size_of::<Launch>()
+        );
+        let context = Context::default();
+        let machine = super::super::machine("gfx906").unwrap();
+        let mut module = context.parse(text.as_bytes()).unwrap();
+        module.set_data_layout(&machine.data_layout());
+        let object = machine.emit(&mut module, Output::Object).unwrap();
+        let code = Linker::start([]).unwrap().shared_object(&object).unwrap();
+        let expected = Expected { name: "kernel".into(), argument_bytes: 4, most_threads: 64, block: Some(block) };
+        validate(&code, "gfx906", &[expected]).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn a_note_that_llvm_drops_or_that_says_otherwise_is_caught() {
+        assert_eq!(verdict("i32 8, i32 8, i32 1", [8, 8, 1]), Ok(()));
+        assert_eq!(verdict("i32 8, i32 8", [8, 8, 1]), Err("it has no metadata note".into()));
+        assert_eq!(
+            verdict("i32 8, i32 8, i32 1", [64, 1, 1]),
+            Err("its launch bounds are (64, Some([8, 8, 1]))".into())
+        );
+    }
+}

@@ -7,11 +7,11 @@ use anywarp_toolchain::Part;
 use super::retarget;
 use crate::targets::common::calls;
 
-/// The functions that mean the same in both libraries, by CUDA's name and, where that differs, by ocml's.
-const FUNCTIONS: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh cospi erf erfc erfcinv erfcx erfinv exp \
-    exp10 exp2 expm1 fmod hypot j0 j1 ldexp lgamma log log10 log1p log2 pow rcbrt remainder rhypot round rsqrt scalbn \
-    sin sincos sincospi sinh sinpi tan tanh tgamma y0 y1 cyl_bessel_i0:i0 cyl_bessel_i1:i1 norm3d:len3 norm4d:len4 \
-    rnorm3d:rlen3 rnorm4d:rlen4 normcdf:ncdf normcdfinv:ncdfinv powi:pown";
+/// The functions in which ocml keeps to CUDA's error bounds and signs of zero, by CUDA's name and, where that differs,
+/// by ocml's.
+const FUNCTIONS: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 fmod hypot j0 j1 \
+    ldexp lgamma log log10 log2 pow rcbrt remainder rhypot round rsqrt scalbn sin sincos sinh tan tanh y0 y1 \
+    norm3d:len3 norm4d:len4 rnorm3d:rlen3 rnorm4d:rlen4 normcdf:ncdf powi:pown";
 
 /// Lowering leaves functions with this prefix alone.
 const CLAIMED: &str = "anywarp.ocml.";

@@ -4,9 +4,9 @@ use std::mem::offset_of;
 
 use anywarp_image::WARP_SIZE;
 use anywarp_image::amd_abi::Launch;
-use anywarp_llvm::{Builder, Module, Opcode};
+use anywarp_llvm::{AttributePlace, Builder, Module, Opcode};
 
-use super::retarget::is_kernel;
+use super::retarget::{ARGUMENTS, is_kernel};
 use super::wave::Wave;
 use super::{intrinsic, replace_calls};
 use crate::expr::{Code, Expr};
@@ -71,7 +71,12 @@ fn lower_shared_base(module: &Module<'_>) {
 fn launch(code: Code<'_>) -> Expr<'_> {
     let function = code.0.block().function();
     if is_kernel(function) {
-        return code.of(function.parameters()[0]);
+        let launch = code.0.intrinsic(ARGUMENTS, &[], &[]);
+        launch.add_attribute(
+            AttributePlace::Return,
+            code.module().attribute("dereferenceable", size_of::<Launch>() as u64),
+        );
+        return code.of(launch);
     }
     intrinsic(code, "dispatch.ptr", &[], &[]).offset(PACKET_ARGUMENTS).load(code.module().pointer(CONSTANT_SPACE))
 }

@@ -13,6 +13,8 @@ const C_CONVENTION: u32 = 0;
 /// Version 6 needs ROCm 6.3.
 const CODE_OBJECT_VERSION: u32 = 500;
 const MOST_THREADS: u32 = 1024;
+/// Gives a kernel the address of its parameters, which start with the [`Launch`].
+pub const ARGUMENTS: &str = "llvm.amdgcn.kernarg.segment.ptr";
 const REQUIRED_BLOCK: &str = "reqd_work_group_size";
 
 pub fn run(module: &mut Module<'_>, machine: &TargetMachine) {
@@ -56,10 +58,6 @@ fn adapt_kernel<'m>(module: &'m Module<'m>, old: Function<'m>) {
     let types: Vec<_> = [constant, constant].into_iter().chain(rest).collect();
     let kernel = calls::with_signature(module, old, module.void().function(&types));
     kernel.set_calling_convention(AMDGPU_KERNEL);
-    let builder = calls::builder_at_start(module, kernel);
-    for (parameter, new) in parameters.iter().zip(&kernel.parameters()[1..]) {
-        parameter.replace_uses_with(builder.cast(Opcode::AddrSpaceCast, *new, parameter.ty()));
-    }
     let of_buffer = |name: &str| old.attribute(AttributePlace::Parameter(0), name).expect("the buffer is described");
     let launch = (module.int(8).array(size_of::<Launch>() as u64), align_of::<Launch>() as u64);
     let buffer = (of_buffer("byval").as_type().expect("a type"), of_buffer("align").as_integer().expect("a number"));
@@ -67,6 +65,17 @@ fn adapt_kernel<'m>(module: &'m Module<'m>, old: Function<'m>) {
         kernel.add_attribute(AttributePlace::Parameter(index), module.type_attribute("byref", ty));
         kernel.add_attribute(AttributePlace::Parameter(index), module.attribute("align", align));
     }
+
+    // From one base, each argument is a single load with a constant offset.
+    let builder = calls::builder_at_start(module, kernel);
+    let (segment, offset) =
+        (builder.intrinsic(ARGUMENTS, &[], &[]), module.size_of(launch.0).next_multiple_of(buffer.1));
+    let bytes = offset + module.size_of(buffer.0);
+    segment.add_attribute(AttributePlace::Return, module.attribute("dereferenceable", bytes));
+    segment.add_attribute(AttributePlace::Return, module.attribute("align", buffer.1.max(16)));
+    let arguments = builder.offset_by(segment, offset as i64);
+    parameters[0].replace_uses_with(builder.cast(Opcode::AddrSpaceCast, arguments, parameters[0].ty()));
+    parameters[1..].iter().zip(&kernel.parameters()[2..]).for_each(|(old, &new)| old.replace_uses_with(new));
 
     let (block, most) = (required_block(kernel), most_threads(kernel));
     let threads = format!("{},{most}", if block.is_some() { most } else { 1 });

@@ -60,7 +60,10 @@ impl Hip {
         let found = Part::HipRuntime.find_on(&Machine::this(), |path| {
             // Its own libraries lie beside the real file.
             let opened = open(path.canonicalize().as_deref().unwrap_or(path));
-            opened.map(|opened| library = Some(opened)).map_err(|reason| format!("cannot be loaded ({reason})"))
+            opened.map(|opened| library = Some(opened)).map_err(|reason| {
+                // Such as conda's libstdc++, which comes too late once the program has loaded the system's.
+                format!("cannot be loaded ({reason}); if it needs the libraries beside it, put them on LD_LIBRARY_PATH")
+            })
         });
         let path = found.map_err(|missing| missing.to_string())?.path;
         let (library, shown) = (library.expect("what is found has been opened"), path.display());
