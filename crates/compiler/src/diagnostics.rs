@@ -18,7 +18,10 @@ pub struct Diagnostics(BTreeSet<Diagnostic>);
 impl Diagnostics {
     /// Reports a problem at an instruction, a function or a global.
     pub fn error(&mut self, at: Value<'_>, message: impl Into<String>) {
-        let line = at.source_line().or_else(|| at.block()?.function().source_line());
+        self.error_at(at.source_line().or_else(|| at.block()?.function().source_line()), message);
+    }
+
+    pub fn error_at(&mut self, line: Option<SourceLine>, message: impl Into<String>) {
         self.0.insert(Diagnostic { line, message: message.into() });
     }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::sycl::Features;
+use crate::sycl::{self, Features};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -122,5 +122,6 @@ pub fn demangled(name: &str) -> String {
         ["__intern__", "__static__"].iter().find_map(|mark| name.rsplit_once(mark)).map_or(name, |parts| parts.0);
     // Without the prefix, a plain name such as `s` would be read as a type.
     let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
-    symbol.and_then(|symbol| symbol.demangle().ok()).unwrap_or_else(|| name.into())
+    let whole = symbol.and_then(|symbol| symbol.demangle().ok()).unwrap_or_else(|| name.into());
+    sycl::kernel_name(&whole).map(String::from).unwrap_or(whole)
 }

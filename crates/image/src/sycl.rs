@@ -25,6 +25,17 @@ impl Features {
         *self == Self::default()
     }
 
+    /// A line for each, as the source would spell it.
+    pub fn lines(&self) -> Vec<String> {
+        let groups = [("reqd_work_group_size", &self.required_group), ("work_group_size_hint", &self.hinted_group)];
+        let group = |(name, group): (&str, &Option<GroupSize>)| {
+            group.as_ref().map(|group| format!("{name} {:?}, which as x, y and z is {:?}", group.0, group.padded()))
+        };
+        let sub_group = self.sub_group_size.map(|size| format!("reqd_sub_group_size {size}"));
+        let aspects = self.aspects.iter().map(|aspect| format!("needs aspect::{}", aspect.name()));
+        groups.into_iter().filter_map(group).chain(sub_group).chain(aspects).collect()
+    }
+
     /// The block of every launch, unless no device has blocks so large.
     pub fn required_block(&self) -> Option<[u32; 3]> {
         let group = self.required_group.as_ref().filter(|group| (1..=MOST_THREADS).contains(&group.items()))?;
@@ -50,6 +61,38 @@ impl GroupSize {
 /// Turns sizes in SYCL's order into x, y and z.
 pub fn padded(sizes: &[u64]) -> [u64; 3] {
     std::array::from_fn(|axis| sizes.iter().rev().nth(axis).copied().unwrap_or(1))
+}
+
+/// The program's name for a SYCL kernel, or else its functor's type, taken from the whole demangled name.
+pub fn kernel_name(demangled: &str) -> Option<&str> {
+    let mut name =
+        *template_arguments(demangled.strip_prefix("void ").unwrap_or(demangled), "sycl::detail::run<")?.first()?;
+    if name == "sycl::detail::unnamed" {
+        name = demangled.split_once("sycl::detail::unnamed, ")?.1;
+        while let Some(arguments) = template_arguments(name, "sycl::detail::").filter(|_| wraps_functor(name)) {
+            name = arguments.last()?;
+        }
+    }
+    Some(name)
+}
+
+fn wraps_functor(name: &str) -> bool {
+    name.split_once('<').is_some_and(|(template, _)| template.ends_with("_body") || template.contains("::with_"))
+}
+
+fn template_arguments<'a>(name: &'a str, prefix: &str) -> Option<Vec<&'a str>> {
+    let (mut arguments, mut depth) = (Vec::new(), 0);
+    let mut start = name.starts_with(prefix).then(|| name.find('<'))?? + 1;
+    for (index, character) in name.char_indices().skip(start) {
+        depth += i32::from("<(".contains(character)) - i32::from(">)".contains(character));
+        if depth < 0 || (depth == 0 && character == ',') {
+            arguments.push(name[std::mem::replace(&mut start, index + 1)..index].trim());
+        }
+        if depth < 0 {
+            return Some(arguments);
+        }
+    }
+    None
 }
 
 /// A `sycl::aspect`.
@@ -86,6 +129,16 @@ mod tests {
         assert_eq!(requiring(&[2, 8]).required_block(), Some([8, 2, 1]));
         assert_eq!(requiring(&[2, 3, 4]).required_block(), Some([4, 3, 2]));
         assert_eq!(requiring(&[1 << 40, 1 << 40]).required_block(), None);
+    }
+
+    #[test]
+    fn a_kernel_goes_by_its_name_or_its_functor() {
+        let named =
+            "void sycl::detail::run<Scale<int, 2>, sycl::detail::task_body<F> >(sycl::detail::task_body<F> const&)";
+        let unnamed = "sycl::detail::run<sycl::detail::unnamed, \
+                       sycl::detail::range_body<2, sycl::detail::with_offset<2, f(int, char)::{lambda()#1}> > >";
+        let names = [named, unnamed, "void run<A, B>()"].map(kernel_name);
+        assert_eq!(names, [Some("Scale<int, 2>"), Some("f(int, char)::{lambda()#1}"), None]);
     }
 
     #[test]

@@ -40,6 +40,11 @@ impl<'m> DebugType<'m> {
             .then_some(Self(node))
     }
 
+    pub fn is_reference(self) -> bool {
+        // DWARF's tags for `&` and `&&`.
+        matches!(ffi!(debuginfo::LLVMGetDINodeTag(self.0.raw())), 0x10 | 0x42)
+    }
+
     pub fn kind(self) -> DebugKind {
         let has_flag = |flag| ffi!(debuginfo::LLVMDITypeGetFlags(self.0.raw())) & flag != 0;
         // DWARF's tags.

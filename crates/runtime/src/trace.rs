@@ -82,9 +82,11 @@ pub struct KernelName<'a>(pub &'a str);
 impl fmt::Display for KernelName<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let options = DemangleOptions::new().no_params().no_return_type().recursion_limit(512);
-        let symbol = self.0.starts_with("_Z").then(|| Symbol::new(self.0).ok()).flatten();
+        let mangled = self.0.rsplit_once("__intern__").map_or(self.0, |parts| parts.0);
+        let symbol = mangled.starts_with("_Z").then(|| Symbol::new(mangled).ok()).flatten();
         let name = symbol.and_then(|symbol| symbol.demangle_with_options(&options).ok());
         let name = name.as_deref().unwrap_or(self.0);
+        let name = anywarp_image::sycl::kernel_name(name).unwrap_or(name);
         match name.split_once('<') {
             Some((template, _)) if name.len() > 100 => write!(formatter, "{template}<...>"),
             _ => formatter.write_str(name),

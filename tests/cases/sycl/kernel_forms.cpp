@@ -81,15 +81,15 @@ int main() {
 
   real[0] = 2.5f;
   q.single_task([=, pair = std::tuple(3, 0.5)] {
-    float x = real[0], whole;
-    int exponent;
-    std::complex<float> z = std::complex<float>(x, 1) * std::complex<float>(2, x) / std::complex<float>(0, 1);
-    real[0] = std::sin(x) + std::erf(x) + std::pow(x, std::get<1>(pair)) + std::fmod(x, 2) + std::cbrt(x);
-    real[1] = std::frexp(x, &exponent) + std::modf(x, &whole) + std::lround(x) + std::ldexp(x, 2) + std::lgamma(x);
-    real[2] = exponent + whole + std::array{1, 2, 3, 4}.at(std::get<0>(pair)) + std::abs(-exponent);
-    real[3] = std::abs(z) + std::arg(z) + std::norm(z);
-    real[4] = (std::exp(z) + std::sqrt(z) + std::log(z) + std::pow(z, z / 8.f) + std::sin(z / 8.f)).real() / 100;
-  }).wait();
+     float x = real[0], whole;
+     int exponent;
+     std::complex<float> z = std::complex<float>(x, 1) * std::complex<float>(2, x) / std::complex<float>(0, 1);
+     real[0] = std::sin(x) + std::erf(x) + std::pow(x, std::get<1>(pair)) + std::fmod(x, 2) + std::cbrt(x);
+     real[1] = std::frexp(x, &exponent) + std::modf(x, &whole) + std::lround(x) + std::ldexp(x, 2) + std::lgamma(x);
+     real[2] = exponent + whole + std::array{1, 2, 3, 4}.at(std::get<0>(pair)) + std::abs(-exponent);
+     real[3] = std::abs(z) + std::arg(z) + std::norm(z);
+     real[4] = (std::exp(z) + std::sqrt(z) + std::log(z) + std::pow(z, z / 8.f) + std::sin(z / 8.f)).real() / 100;
+   }).wait();
   printf("library: %.3f %.3f %.3f %.3f %.3f\n", real[0], real[1], real[2], real[3], real[4]);
   sycl::free(out, q);
   sycl::free(real, q);

@@ -12,8 +12,20 @@ template <size_t... Sizes> struct Shaped {
 [[sycl::device_has(sycl::aspect::image)]] int needs_images() { return 1; }
 
 template <class Action> void attempt(const char *label, Action action) {
-  const char *names[] = {"", "runtime", "kernel", "accessor", "nd_range", "event", "kernel_argument", "build", "invalid",
-                         "memory_allocation", "platform", "profiling", "feature_not_supported", "kernel_not_supported"};
+  const char *names[] = {"",
+                         "runtime",
+                         "kernel",
+                         "accessor",
+                         "nd_range",
+                         "event",
+                         "kernel_argument",
+                         "build",
+                         "invalid",
+                         "memory_allocation",
+                         "platform",
+                         "profiling",
+                         "feature_not_supported",
+                         "kernel_not_supported"};
   try {
     action();
     printf("%s: accepted\n", label);
@@ -33,7 +45,8 @@ int main() {
   attempt("large groups", [&] { q.parallel_for(sycl::nd_range<1>(1 << 20, 1 << 20), plain); });
   attempt("beyond int", [&] { q.parallel_for(sycl::nd_range<1>(size_t(1) << 32, 32), plain); });
   attempt("the required shape", [&] { q.parallel_for(sycl::nd_range<2>({4, 8}, {1, 8}), Shaped<1, 8>{out}); });
-  attempt("other dimensions", [&] { q.parallel_for(warp, [](sycl::nd_item<1>) [[sycl::reqd_work_group_size(1, 32)]] {}); });
+  attempt("other dimensions",
+          [&] { q.parallel_for(warp, [](sycl::nd_item<1>) [[sycl::reqd_work_group_size(1, 32)]] {}); });
   attempt("sub-groups of 32", [&] { q.parallel_for(warp, [](sycl::nd_item<1>) [[sycl::reqd_sub_group_size(32)]] {}); });
   attempt("sub-groups of 5", [&] { q.parallel_for(warp, [](sycl::nd_item<1>) [[sycl::reqd_sub_group_size(5)]] {}); });
   attempt("a callee's aspect", [&] { q.single_task<Pictures>([=] { *out = needs_images(); }); });
@@ -51,7 +64,9 @@ int main() {
   q.wait();
   q.single_task<class Last>([=] { *out = 42; }).wait();
   auto bundle = sycl::get_kernel_bundle<sycl::bundle_state::executable>(q.get_context());
-  auto shape = bundle.get_kernel<Shaped<1, 8>>().get_info<sycl::info::kernel_device_specific::work_group_size>(q.get_device());
-  printf("afterwards: %d, in the bundle: %d %d, %zu\n", *out, bundle.has_kernel<Last>(), bundle.has_kernel<Pictures>(), shape);
+  auto shape =
+      bundle.get_kernel<Shaped<1, 8>>().get_info<sycl::info::kernel_device_specific::work_group_size>(q.get_device());
+  printf("afterwards: %d, in the bundle: %d %d, %zu\n", *out, bundle.has_kernel<Last>(), bundle.has_kernel<Pictures>(),
+         shape);
   sycl::free(out, q);
 }

@@ -80,6 +80,7 @@ impl Inspect {
             }
             text += &format!("    static shared memory: {} bytes\n", kernel.static_shared_bytes);
             text.extend(kernel.max_threads.map(|threads| format!("    at most {threads} threads\n")));
+            text.extend(kernel.features.lines().iter().map(|line| format!("    {line}\n")));
         }
         for it in manifest.variables.iter().filter(|_| self.kernel.is_none()) {
             let space = format!("{:?}", it.space).to_lowercase();

@@ -4,6 +4,7 @@ mod installing;
 #[path = "../support/mod.rs"]
 mod support;
 mod survival;
+mod sycl;
 
 use std::fs;
 use std::path::Path;

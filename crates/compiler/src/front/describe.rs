@@ -8,7 +8,7 @@ use anywarp_image::{
 use anywarp_llvm::{AttributePlace, Function, Global, Linkage, Module, Type, TypeKind, Value};
 
 use super::constants::{Contents, globals_in};
-use super::sycl::features;
+use super::sycl::{self, features};
 use crate::diagnostics::Diagnostics;
 use crate::simt::SHARED_SPACE;
 
@@ -33,7 +33,7 @@ pub fn kernels<'m>(module: &'m Module<'m>, diagnostics: &mut Diagnostics) -> Vec
     let describe = |function: Function<'m>| {
         let mut kernel = Kernel {
             name: function.name(),
-            location: function.source_line().map(|line| line.to_string()).unwrap_or_default(),
+            location: sycl::location(function).map(|line| line.to_string()).unwrap_or_default(),
             max_threads: max_threads(function),
             ..Kernel::default()
         };

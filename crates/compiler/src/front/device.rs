@@ -140,6 +140,7 @@ fn finish(mut module: Module<'_>, mut manifest: Manifest, diagnostics: &mut Diag
     keep_variables_that_the_host_names(&module);
     module.remove_global("llvm.global.annotations");
     normalise::run(&mut module);
+    sycl::hierarchical::run(&mut module);
     let mut writer = ImageWriter::default();
     manifest.kernels = describe::kernels(&module, diagnostics);
     manifest.variables = describe::variables(&module, &managed, &mut writer, diagnostics)?;

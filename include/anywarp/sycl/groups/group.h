@@ -1,4 +1,4 @@
-// group and sub_group, their barriers and copies, and the loops of hierarchical kernels.
+// group and sub_group, their barriers and copies, and the scopes of hierarchical kernels.
 #pragma once
 
 namespace sycl {
@@ -33,13 +33,28 @@ struct work_group_operations {
   }
 };
 
-template <class Index> Index read_axes(unsigned (*special_register)(int)) {
-  return index_of<Index>([=](int dimension) { return special_register(Index::dimensions - 1 - dimension); });
+template <class Index, unsigned (*Register)(int)> Index read_axes() {
+  return index_of<Index>([](int dimension) { return Register(Index::dimensions - 1 - dimension); });
 }
+
+// Markers, by which the compiler tells what a hierarchical kernel's group does once from what each work-item does.
+namespace scopes {
+#ifdef __SYCL_DEVICE_ONLY__
+void group() __asm__("anywarp.sycl.group");
+void begin_items() __asm__("anywarp.sycl.begin_items");
+void end_items() __asm__("anywarp.sycl.end_items");
+void keep_private(void *variable) __asm__("anywarp.sycl.private");
+#else
+inline void group() {}
+inline void begin_items() {}
+inline void end_items() {}
+inline void keep_private(void *) {}
+#endif
+} // namespace scopes
 
 } // namespace detail
 
-// Holds its place by value, since one thread runs the whole group of a hierarchical kernel.
+// Holds its place by value, since the groups of a hierarchical kernel all lie along x.
 template <int Dims> class group : public detail::work_group_operations {
   id<Dims> place;
   range<Dims> groups, local;
@@ -49,11 +64,15 @@ template <int Dims> class group : public detail::work_group_operations {
   friend struct detail::items;
   friend class nd_item<Dims>;
 
-  template <class Body> static void for_each(const range<Dims> &extent, const Body &body) {
-    for (std::size_t z = 0; z < (Dims > 2 ? extent[0] : 1); ++z)
-      for (std::size_t y = 0; y < (Dims > 1 ? extent[Dims > 2] : 1); ++y)
-        for (std::size_t x = 0; x < extent[Dims - 1]; ++x)
-          body(detail::index_of<id<Dims>>([&](int d) { return d == Dims - 1 ? x : d == Dims - 2 ? y : z; }));
+  // These two are apart from their callers so that their variables start to live after the marker.
+  template <class Body> void visit(const Body &body) const { body(item_at(get_local_id(), get_local_id(), local)); }
+  template <class Body> void visit(const range<Dims> &logical, const Body &body) const {
+    constexpr int y = Dims > 2, x = Dims - 1;
+    const id<Dims> own = get_local_id();
+    for (std::size_t k = Dims > 2 ? own[0] : 0; k < (Dims > 2 ? logical[0] : 1); k += local[0])
+      for (std::size_t j = Dims > 1 ? own[y] : 0; j < (Dims > 1 ? logical[y] : 1); j += local[y])
+        for (std::size_t i = own[x]; i < logical[x]; i += local[x])
+          body(item_at(own, detail::index_of<id<Dims>>([&](int d) { return d == x ? i : d == y ? j : k; }), logical));
   }
 
   h_item<Dims> item_at(const id<Dims> &physical, const id<Dims> &logical, const range<Dims> &logical_range) const {
@@ -75,7 +94,7 @@ public:
   std::size_t get_group_range(int dimension) const noexcept { return groups[dimension]; }
   std::size_t get_group_linear_range() const noexcept { return groups.size(); }
 
-  id<Dims> get_local_id() const noexcept { return detail::read_axes<id<Dims>>(detail::hardware::thread); }
+  id<Dims> get_local_id() const noexcept { return detail::read_axes<id<Dims>, detail::hardware::thread>(); }
   std::size_t get_local_id(int dimension) const noexcept { return detail::hardware::thread(Dims - 1 - dimension); }
   std::size_t get_local_linear_id() const noexcept { return detail::linearise(get_local_id(), local); }
   range<Dims> get_local_range() const noexcept { return local; }
@@ -92,10 +111,10 @@ public:
   std::size_t get_global_range(int dimension) const noexcept { return groups[dimension] * local[dimension]; }
 
   template <class Body> void parallel_for_work_item(const Body &body) const {
-    for_each(local, [&](const id<Dims> &at) { body(item_at(at, at, local)); });
+    detail::scopes::begin_items(), visit(body), detail::scopes::end_items();
   }
   template <class Body> void parallel_for_work_item(range<Dims> logical, const Body &body) const {
-    for_each(logical, [&](const id<Dims> &at) { body(item_at(at % local, at, logical)); });
+    detail::scopes::begin_items(), visit(logical, body), detail::scopes::end_items();
   }
 
   friend bool operator==(const group &a, const group &b) noexcept {
@@ -105,11 +124,11 @@ public:
 };
 
 template <class T, int Dims = 1> class private_memory {
-  T values[detail::hardware::max_threads];
+  T value;
 
 public:
-  private_memory(const group<Dims> &) {}
-  T &operator()(const h_item<Dims> &owner) { return values[owner.get_physical_local().get_linear_id()]; }
+  private_memory(const group<Dims> &) { detail::scopes::keep_private(this); }
+  T &operator()(const h_item<Dims> &) { return value; }
 };
 
 // A warp. The last of a work-group may be short.

@@ -65,14 +65,11 @@ public:
 
   template <class Name = detail::unnamed, int D, class Functor>
   void parallel_for_work_group(range<D> groups, range<D> local, const Functor &functor) {
-    start<group<D>>(functor,
-                    [=, self = this](const auto &given) { self->launch_groups<Name>(groups, local, local, given); });
+    start<group<D>>(functor, [=, self = this](const auto &given) { self->launch_groups<Name>(groups, local, given); });
   }
   template <class Name = detail::unnamed, int D, class Functor>
   void parallel_for_work_group(range<D> groups, const Functor &functor) {
-    start<group<D>>(functor, [=, self = this](const auto &given) {
-      self->launch_groups<Name>(groups, range<D>() + 1, range<D>(), given);
-    });
+    parallel_for_work_group<Name>(groups, range<D>(), functor);
   }
 
   template <class Task> void host_task(Task &&task) {
@@ -235,14 +232,14 @@ private:
                       detail::nd_range_body<D, Functor>{functor});
   }
   template <class Name, class Functor> void launch_task(const Functor &functor) {
-    launch_body<Name>(detail::space_of<1>(detail::runtime::form::hierarchical, 1, 0),
+    launch_body<Name>(detail::space_of<1>(detail::runtime::form::single_task, 1, 1),
                       detail::task_body<Functor>{functor});
   }
-  // `asked` is zeros if the program left the size of a work-group to us.
+  // `local` is zeros if the program left the size of a work-group to us.
   template <class Name, int D, class Functor>
-  void launch_groups(range<D> groups, range<D> local, range<D> asked, const Functor &functor) {
-    launch_body<Name>(detail::space_of(detail::runtime::form::hierarchical, groups, asked),
-                      detail::hierarchical_body<D, Functor>{groups, local, functor});
+  void launch_groups(range<D> groups, range<D> local, const Functor &functor) {
+    launch_body<Name>(detail::space_of(detail::runtime::form::hierarchical, groups, local),
+                      detail::hierarchical_body<D, Functor>{groups, functor});
   }
 
   // Makes the group wait for the accessor's buffer, and returns what the accessor covers on this device.

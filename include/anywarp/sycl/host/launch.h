@@ -90,12 +90,13 @@ template <class Functor> struct task_body {
 
 template <int D, class Functor> struct hierarchical_body {
   using named_by = typename origin_of<Functor>::type;
-  range<D> groups, local;
+  range<D> groups;
   Functor functor;
 
   __ANYWARP_SYCL_INLINE void operator()() const {
-    if (hardware::rank() == 0)
-      functor(items::make_hierarchical_group<D>(delinearise(hardware::block(0), groups), groups, local));
+    scopes::group();
+    auto local = read_axes<range<D>, hardware::threads>();
+    functor(items::make_hierarchical_group<D>(delinearise(hardware::block(0), groups), groups, local));
   }
 };
 

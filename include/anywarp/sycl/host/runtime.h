@@ -20,7 +20,7 @@ struct block {
   std::size_t width, height = 1, depth = 1, pitch = width, rows = height;
 };
 
-enum class form : std::uint32_t { range, nd_range, hierarchical };
+enum class form : std::uint32_t { range, nd_range, hierarchical, single_task };
 struct space {
   form kind;
   std::uint32_t dimensions;

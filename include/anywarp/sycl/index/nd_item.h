@@ -44,7 +44,7 @@ public:
   nd_range<Dims> get_nd_range() const noexcept { return {get_global_range(), get_local_range()}; }
 
   group<Dims> get_group() const noexcept {
-    return {detail::read_axes<id<Dims>>(detail::hardware::block), get_group_range(), get_local_range()};
+    return {detail::read_axes<id<Dims>, detail::hardware::block>(), get_group_range(), get_local_range()};
   }
   sub_group get_sub_group() const noexcept { return {}; }
 

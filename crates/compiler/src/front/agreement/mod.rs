@@ -10,11 +10,11 @@ use std::fmt;
 
 use anyhow::ensure;
 use anywarp_image::demangled;
-use anywarp_llvm::{Function, Module, Value};
+use anywarp_llvm::{Function, Module, SourceLine, Value};
 
 use self::layout::{Collector, Comparison, Difference, LayoutId, Layouts};
-use super::describe;
 use super::host::registration::Registration;
+use super::{describe, sycl};
 
 const SIDE_DEPENDENT_CODE: &str = "the source is compiled once for each side. This usually comes of code that depends \
                                    on __CUDA_ARCH__ or __SYCL_DEVICE_ONLY__, or on a macro or overload that differs \
@@ -42,7 +42,7 @@ impl Kernel {
     fn new<'m>(mangled: String, function: Function<'m>, collector: &mut Collector<'m>) -> Self {
         Self {
             name: function.debug_name().unwrap_or_else(|| demangled(&mangled)).replace("__device_stub__", ""),
-            location: location(*function),
+            location: location(sycl::location(function)),
             parameters: function.debug_parameter_types().into_iter().map(|ty| collector.add(ty)).collect(),
             mangled,
         }
@@ -139,7 +139,8 @@ pub fn check<'m>(host: &'m Module<'m>, device: &Interface) -> Vec<Mismatch> {
                 "the host names the variable `{shown}`, which the device does not have\n  cause: {SIDE_DEPENDENT_CODE}"
             )),
         };
-        mismatches.extend(problem.map(|text| mismatch(registration, location(registration.subject()), text)));
+        mismatches
+            .extend(problem.map(|text| mismatch(registration, location(registration.subject().source_line()), text)));
     }
     mismatches.sort_by(|a, b| a.location.cmp(&b.location));
     mismatches
@@ -173,14 +174,14 @@ pub fn check_stand_in<'m>(host: &'m Module<'m>, device: &Interface, newer: &Inte
 }
 
 fn mismatch(registration: Registration<'_>, location: String, mut text: String) -> Mismatch {
-    if let Some(line) = registration.first_use().and_then(Value::source_line) {
+    if let Some(line) = registration.first_use().and_then(Value::source_line).filter(|at| !sycl::is_in_headers(at)) {
         text += &format!("\n{line}: note: the host uses it here");
     }
     Mismatch { name: registration.name(), location, text }
 }
 
-fn location(value: Value<'_>) -> String {
-    value.source_line().map_or_else(|| "<unknown>".into(), |line| line.to_string())
+fn location(line: Option<SourceLine>) -> String {
+    line.map_or_else(|| "<unknown>".into(), |line| line.to_string())
 }
 
 fn different_arguments(

@@ -3,9 +3,9 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use anywarp_image::demangled;
-use anywarp_llvm::{AttributePlace, Function, Linkage, Module};
+use anywarp_llvm::{AttributePlace, DebugKind, DebugType, Function, Linkage, Module};
 
-use super::{features, library, local_memory, marked};
+use super::{features, library, local_memory, location, marked};
 use crate::diagnostics::Diagnostics;
 use crate::front::describe::instructions_using;
 use crate::front::normalise::is_kernel;
@@ -20,6 +20,7 @@ pub fn prepare(module: &mut Module<'_>, separable: bool, diagnostics: &mut Diagn
     let suffix = separable.then(|| BuildHasherDefault::<DefaultHasher>::new().hash_one(module.bitcode()));
     for (function, _) in marked(module, "kernel") {
         make_kernel(function, suffix);
+        report_references(function, diagnostics);
     }
     features::attach(module);
     library::redirect(module);
@@ -48,6 +49,23 @@ fn make_kernel(function: Function<'_>, suffix: Option<u64>) {
         function.set_name(&format!("{}__intern__{suffix:x}", function.name()));
     }
     function.set_linkage(Linkage::WeakOdr);
+}
+
+/// What a functor refers to stays on the host's stack, and is often gone when the kernel runs.
+fn report_references(kernel: Function<'_>, diagnostics: &mut Diagnostics) {
+    let mut pending: Vec<DebugType<'_>> =
+        kernel.debug_parameter_types().into_iter().filter_map(|it| it?.base()).collect();
+    while let Some(ty) = pending.pop() {
+        match ty.kind() {
+            DebugKind::Record => pending.extend(ty.members()),
+            DebugKind::Member if ty.base().is_some_and(DebugType::is_reference) => {
+                let problem = format!("a SYCL kernel cannot capture `{}` by reference; use [=]", ty.name());
+                diagnostics.error_at(location(kernel), problem);
+            }
+            DebugKind::Member | DebugKind::Alias | DebugKind::Array => pending.extend(ty.base()),
+            _ => {}
+        }
+    }
 }
 
 /// clang would give the device a copy of its own, which the host's writes never reach.

@@ -5,15 +5,32 @@
 
 pub mod device;
 pub mod features;
+pub mod hierarchical;
 pub mod host;
 mod library;
 mod local_memory;
 
-use anywarp_llvm::{Function, Module, Value};
+use anywarp_llvm::{Function, Module, SourceLine, Value};
 
 use super::constants::annotations;
 
 const PREFIX: &str = "anywarp.sycl.";
+
+/// Where a kernel is defined. A SYCL kernel itself lies in our headers, but its name holds the place of its lambda.
+pub fn location(kernel: Function<'_>) -> Option<SourceLine> {
+    let own = kernel.source_line()?;
+    let name = kernel.debug_name().filter(|_| is_in_headers(&own)).unwrap_or_default();
+    let place = |rest: &str| {
+        let (file, line) = rest.split(')').next()?.rsplit_once(':')?.0.rsplit_once(':')?;
+        Some(SourceLine { file: file.into(), line: line.parse().ok()? })
+    };
+    let mut places = name.split("(lambda at ").skip(1).filter_map(place);
+    Some(places.find(|place| !is_in_headers(place)).unwrap_or(own))
+}
+
+pub fn is_in_headers(place: &SourceLine) -> bool {
+    place.file.contains("anywarp/sycl/")
+}
 
 /// The functions that carry an annotation, each with its arguments.
 fn marked<'m>(module: &'m Module<'m>, name: &str) -> Vec<(Function<'m>, Vec<Value<'m>>)> {

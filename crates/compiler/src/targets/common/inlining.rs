@@ -20,12 +20,17 @@ pub fn mark_cooperating<'m>(module: &'m Module<'m>) {
     let primitives = Primitive::all().filter(|it| !it.is_query()).flat_map(|primitive| primitive.calls(module));
     for function in calls::reaching(ordered.chain(primitives)) {
         if !function.calls().is_empty() && !calls::is_recursive(function) {
-            for site in function.calls().into_iter().chain([*function]) {
-                ["noinline", "optnone"].iter().for_each(|name| site.remove_attribute(AttributePlace::Function, name));
-            }
-            function.add_attribute(AttributePlace::Function, module.attribute("alwaysinline", 0));
+            force(module, function);
         }
     }
+}
+
+/// Marks a function, even against its wish.
+pub fn force<'m>(module: &'m Module<'m>, function: Function<'m>) {
+    for site in function.calls().into_iter().chain([*function]) {
+        ["noinline", "optnone"].iter().for_each(|name| site.remove_attribute(AttributePlace::Function, name));
+    }
+    function.add_attribute(AttributePlace::Function, module.attribute("alwaysinline", 0));
 }
 
 /// Decides on `function` and its callees, and returns the instructions that a call of it turns into.

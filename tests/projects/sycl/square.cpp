@@ -1,0 +1,3 @@
+#include "squares.h"
+
+int square(int value) { return value * value; }
