@@ -141,7 +141,7 @@ pub struct View {
 }
 
 impl View {
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&mut self, address: u64, length: usize, writes: bool) -> Result<Bytes<'_>> {
         if !self.recent.first().is_some_and(|region| region.holds(address)) {
             self.bring_forward(address, length, writes)?;
@@ -157,6 +157,7 @@ impl View {
         Ok(Bytes { start: (region.host + (address - region.address) as usize) as *mut u8, length, memory: PhantomData })
     }
 
+    #[inline(never)]
     fn bring_forward(&mut self, address: u64, length: usize, writes: bool) -> Result<()> {
         let index = self.recent.iter().position(|region| region.holds(address)).unwrap_or(self.recent.len());
         if index == self.recent.len() {
@@ -190,7 +191,7 @@ pub struct Bytes<'a> {
 
 impl<'a> Bytes<'a> {
     /// Part of a work-group's or a lane's own memory.
-    #[inline]
+    #[inline(always)]
     pub fn within(memory: &'a mut [u8], offset: u32, length: usize, writes: bool, name: &str) -> Result<Self> {
         let size = memory.len();
         match memory.get_mut(offset as usize..offset as usize + length) {

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use super::{Error, Handle, Out, Outcome, give, require};
-use crate::memory::{Allocation, Kind, Region, is_device_address};
+use crate::memory::{Allocation, Kind, Region, is_device_address, reserve_addresses};
 use crate::stream;
 
 pub const TOTAL: usize = 8 << 30;
+const MOST_STAGED: usize = 1 << 20;
 
 /// Values of `hipPointer_attribute`.
 const MEMORY_TYPE: u32 = 2;
@@ -75,13 +76,20 @@ impl Rows {
     }
 }
 
-/// A copy to or from pageable memory is over when the call returns.
+/// A copy to or from pageable memory is over when the call returns, unless it is a small upload, which is staged.
 fn copy(to: (u64, usize), from: (u64, usize), size: [usize; 2], stream: Handle) -> Outcome {
     let stream = stream.stream()?;
     if size.contains(&0) {
         return Ok(());
     }
-    let (to, from) = (Rows::new(to.0, to.1, size)?, Rows::new(from.0, from.1, size)?);
+    let (to, mut from) = (Rows::new(to.0, to.1, size)?, Rows::new(from.0, from.1, size)?);
+    if to.region.is_some() && from.region.is_none() && size[1] == 1 && size[0] <= MOST_STAGED {
+        // SAFETY: the caller answers for pageable memory.
+        let bytes = unsafe { std::slice::from_raw_parts(from.start(0), size[0]) };
+        let staged = Allocation::copy_of(Kind::ReadOnly, reserve_addresses(size[0]), bytes);
+        let staged = staged.map_err(|_| Error::OutOfMemory)?;
+        from = Rows::new(staged.0.address, from.pitch, size)?;
+    }
     let is_pageable = to.region.is_none() || from.region.is_none();
     let completion = stream.submit(move || {
         // SAFETY: a region's bounds were checked, and the caller answers for pageable memory.

@@ -15,6 +15,7 @@ mod operand;
 mod operation;
 mod scalar;
 mod syntax;
+mod transfer;
 mod vector;
 
 use anyhow::{Result, anyhow};
@@ -63,7 +64,8 @@ pub fn decode(text: &str, word: u32, layout: Layout) -> Result<Step> {
         return vector::dual([Instruction::parse(first, word, layout), Instruction::parse(second, word, layout)]);
     }
     let instruction = Instruction::parse(text, word, layout);
-    let mut decoders = [control::decode, crossing::decode, access::decode, scalar::decode, vector::decode].into_iter();
+    let mut decoders =
+        [control::decode, crossing::decode, transfer::decode, scalar::decode, vector::decode].into_iter();
     let step = decoders.find_map(|decode| decode(&instruction).transpose()).ok_or_else(unknown_opcode)??;
     instruction.check_modifiers_are_used()?;
     Ok(step)

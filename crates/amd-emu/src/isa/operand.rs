@@ -118,6 +118,11 @@ impl Source {
             }
         };
         let low = wave.chunk(register, chunk);
+        // The commonest case, which is quicker where no NaN needs care.
+        let has_nan = || low.iter().fold(false, |any, &bits| any | f32::from_bits(bits).is_nan());
+        if self.ty == F32 && !self.is_modified() && keeps_denormals(wave, F32)[0] && !has_nan() {
+            return fill(lanes, |lane| wide(f32::from_bits(low[lane]).into()));
+        }
         if self.is_pair {
             let high = wave.chunk(register + 1, chunk);
             fill(lanes, |lane| i64::from(low[lane]) | i64::from(high[lane]) << 32);
