@@ -18,7 +18,7 @@ pub const ENTRY: &str = "anywarp_kernel";
 pub const DATA_ALIGN: usize = 128;
 
 /// The most local memory that a kernel takes for itself, beside the program's shared memory.
-pub const RESERVED_LOCAL_BYTES: u32 = 14 << 10;
+pub const RESERVED_LOCAL_BYTES: u32 = 19 << 10;
 
 /// What generated code may use. The default is a plain OpenCL 1.2 driver.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -31,6 +31,8 @@ pub struct Features {
     pub long_atomics: bool,
     /// OpenCL C 3.0, with sequentially consistent atomics of device scope.
     pub ordered_atomics: bool,
+    /// The driver may repeat a load after a barrier and so read a later value, as PoCL 7.1 does.
+    pub repeats_loads: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -67,7 +69,8 @@ impl Features {
             ":nvidia" => (Memory::Addressed, Warps::Ptx),
             _ => return None,
         };
-        Some(Self { memory, warps, doubles: true, long_atomics: true, ordered_atomics: false })
+        let repeats_loads = warps == Warps::SubGroups;
+        Some(Self { memory, warps, doubles: true, long_atomics: true, ordered_atomics: false, repeats_loads })
     }
 
     pub fn has(&self, need: Need) -> bool {

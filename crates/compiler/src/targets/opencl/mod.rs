@@ -166,6 +166,9 @@ impl Job<'_, '_> {
         self.module.run_passes("globaldce", None)?;
         self.program.constants = interface::bind_constants(&self.module, self.kernel());
         self.run(&format!("early-cse,adce,{REDUCIBLE}"))?;
+        if self.features.repeats_loads {
+            legalise::memory::keep_loaded_values(&self.module, self.kernel());
+        }
         legalise::atomics::compare_found_values(&self.module, self.kernel());
         self.interface.stack = spaces::gather_private(&self.module, self.kernel());
         checkpoint(&mut self.module, "final")?;

@@ -173,6 +173,8 @@ impl Description {
             long_atomics: may("long-atomics") && has("cl_khr_int64_base_atomics"),
             ordered_atomics: may("ordered-atomics")
                 && info(ATOMIC_CAPABILITIES).number() & SEQUENTIAL_AND_DEVICE_WIDE == SEQUENTIAL_AND_DEVICE_WIDE,
+            repeats_loads: vendor.starts_with("Portable Computing Language")
+                && info(DRIVER_VERSION).text().starts_with("7."),
         };
 
         let (name, max_allocation) = (format!("{} ({vendor})", info(NAME).text()), info(MAX_ALLOCATION).number());

@@ -1,6 +1,6 @@
 //! Carries out barriers and warp operations: in PTX, on sub-groups, or by the functions of `library/emulated.cl`.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use anywarp_image::WARP_SIZE;
 use anywarp_image::opencl_abi::Warps;
@@ -27,8 +27,9 @@ pub struct Operations<'m> {
     warps: Warps,
     /// Whether each row of the block is made of whole warps.
     pub has_whole_rows: bool,
-    /// A local that counts the votes of the block, once there is one.
+    /// A local that counts the exchanges through local memory, once there is one.
     round: OnceCell<Expr<'m>>,
+    has_votes: Cell<bool>,
 }
 
 impl<'m> Operations<'m> {
@@ -36,7 +37,7 @@ impl<'m> Operations<'m> {
         let has_whole_rows = block.is_some_and(|[width, ..]| width % WARP_SIZE == 0);
         // Drivers differ in how they deal other shapes into sub-groups.
         let warps = if has_whole_rows || warps == Warps::Ptx { warps } else { Warps::Emulated };
-        Self { code, warps, has_whole_rows, round: OnceCell::new() }
+        Self { code, warps, has_whole_rows, round: OnceCell::new(), has_votes: Cell::new(false) }
     }
 
     /// Whether a warp can carry out this point while the others are elsewhere.
@@ -54,7 +55,7 @@ impl<'m> Operations<'m> {
     }
 
     fn emulate(&self, name: &str, result: Type<'m>, arguments: &[Expr<'m>]) -> Expr<'m> {
-        builtin::emulate(self.code, name, result, arguments)
+        builtin::emulate(self.code, name, result, &[&[self.next_round()], arguments].concat())
     }
 
     fn operands(&self, call: Value<'m>) -> Vec<Expr<'m>> {
@@ -136,7 +137,8 @@ impl<'m> Operations<'m> {
 
     /// Whether `condition` holds for any thread of the block.
     pub fn any(&self, condition: Expr<'m>) -> Expr<'m> {
-        self.emulate("any_thread", condition.ty(), &[self.next_round(), condition])
+        self.has_votes.set(true);
+        self.emulate("any_thread", condition.ty(), &[condition])
     }
 
     /// Gives whether this thread may go on, and whether any thread has yet to leave the region.
@@ -144,20 +146,23 @@ impl<'m> Operations<'m> {
         let (word, long) = (self.code.module().int(32), self.code.module().int(64));
         let Parking { stop, mask, value, source, result } = parking;
         let waits_for = [stop.load(word), mask.load(word), value.load(long), source.load(word)];
-        let arguments = [&[self.next_round()], &waits_for[..], &[self.code.int(1, counts)]].concat();
+        let arguments = [&waits_for[..], &[self.code.int(1, counts)]].concat();
+        self.has_votes.set(true);
         let answer = self.emulate("end_round", long, &arguments);
         result.store(answer.unsigned(32));
         (answer.has(1_u64 << 32), answer.has(1_u64 << 33))
     }
 
-    /// Prepares the votes, if there are any, before all else.
+    /// Prepares the exchanges, if there are any, before all else.
     pub fn start(&self, kernel: Function<'m>) {
         let Some(round) = self.round.get() else { return };
         // New locals come first in the entry.
         let first = kernel.entry().instructions().into_iter().find(|it| !it.is(Opcode::Alloca));
         self.code.0.move_before(first.expect("a block has a terminator"));
         round.store(self.code.int(32, 0));
-        self.emulate("clear_votes", self.code.module().void(), &[]);
+        if self.has_votes.get() {
+            builtin::emulate(self.code, "clear_votes", self.code.module().void(), &[]);
+        }
     }
 }
 

@@ -6,8 +6,10 @@ use super::{intrinsic_name, operands, rewrite};
 use crate::expr::{Code, Expr};
 use crate::simt::is_ordered;
 use crate::targets::common::aggregates::{leaves, put_together, take_apart};
+use crate::targets::common::aliasing::is_invariant;
 use crate::targets::common::flow::Flow;
 use crate::targets::common::loops::after_phis;
+use crate::targets::opencl::builtin;
 
 /// Turns the copies and fills that are too long to unroll into loops.
 pub fn expand_long_copies<'m>(module: &'m Module<'m>, kernel: Function<'m>) {
@@ -135,4 +137,15 @@ fn as_pair<'b>(code: Code<'b>, access: Value<'b>, stored: Option<Expr<'b>>) -> O
     let vector = part_of_access(code.0, access, 0, pair, value);
     let halves = || take_apart(code.0, vector).into_iter().map(|half| code.of(half)).collect::<Vec<_>>();
     stored.is_none().then(|| Expr::join(&halves()))
+}
+
+/// Passes each value that is read from memory that may change through the library's `keep`.
+pub fn keep_loaded_values<'m>(module: &'m Module<'m>, kernel: Function<'m>) {
+    let may_change = |it: &Value<'m>| it.is(Opcode::Load) && !is_ordered(*it) && !is_invariant(*it);
+    for load in kernel.instructions().into_iter().filter(may_change) {
+        let builder = Builder::before(module, load);
+        let bits = Code(&builder).of(builder.copy(load)).bits();
+        let kept = builtin::apply("keep", &[bits.unsigned(bits.width().max(32))]);
+        module.replace(load, kept.unsigned(bits.width()).reinterpret(load.ty()).value);
+    }
 }

@@ -17,6 +17,8 @@
 
 #define PRIVATE_ADDRESS(pointer) ((2UL << 62) + (1UL << 32) + ((pointer) - stack))
 
+#define keep(loaded) (loaded)
+
 #define sync_block() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define block_fence() mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)

@@ -8,69 +8,62 @@
 
 #define LANES() min(32U, THREADS() - FIRST_LANE())
 
+// Each exchange has the next `round`, and uses the half that the last one did not. One barrier is then enough.
 struct Scratch {
+  uint word[2][SLOTS];
+  ulong flags[2][SLOTS / 8];
   ulong wide[SLOTS];
-  uint word[SLOTS];
-  uint of_warp[SLOTS / 32];
   uint votes[2][3];
-  uchar flag[SLOTS];
+  uint total;
 };
+
+#define FLAGS() ((local uchar *)scratch->flags[round & 1])
 
 // Numbers the blocks in the order in which they start, so that none waits for one that cannot run yet.
 static uint take_ticket(local struct Scratch *scratch, global char *counter) {
   if (THREAD() == 0) {
     uint ticket = atomic_inc((volatile global uint *)counter);
     if (ticket == get_num_groups(0) * get_num_groups(1) * get_num_groups(2) - 1) *(volatile global uint *)counter = 0;
-    scratch->of_warp[0] = ticket;
+    scratch->total = ticket;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  uint ticket = scratch->of_warp[0];
-  barrier(CLK_LOCAL_MEM_FENCE);
-  return ticket;
+  return keep(scratch->total);
 }
 
-static uint shuffle_lanes(local struct Scratch *scratch, uint value, uint lane) {
-  scratch->word[THREAD()] = value;
+static uint shuffle_lanes(local struct Scratch *scratch, uint round, uint value, uint lane) {
+  scratch->word[round & 1][THREAD()] = value;
   barrier(CLK_LOCAL_MEM_FENCE);
-  uint result = scratch->word[FIRST_LANE() + (lane & 31)];
-  barrier(CLK_LOCAL_MEM_FENCE);
-  return result;
+  return keep(scratch->word[round & 1][FIRST_LANE() + (lane & 31)]);
 }
 
-static uint ballot_lanes(local struct Scratch *scratch, bool condition) {
-  scratch->flag[THREAD()] = condition;
+// The product gathers the lowest bit of each byte.
+#define EIGHT_FLAGS(first) \
+  ((uint)((scratch->flags[round & 1][(FIRST_LANE() + first) / 8] & 0x0101010101010101) * 0x0102040810204080 >> 56) << first)
+
+static uint ballot_lanes(local struct Scratch *scratch, uint round, bool condition) {
+  FLAGS()[THREAD()] = condition;
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (THREAD() == FIRST_LANE()) {
-    uint lanes = 0;
-    for (uint lane = 0; lane < LANES(); ++lane) lanes |= (uint)scratch->flag[FIRST_LANE() + lane] << lane;
-    scratch->of_warp[THREAD() / 32] = lanes;
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  return scratch->of_warp[THREAD() / 32];
+  return keep(EIGHT_FLAGS(0) | EIGHT_FLAGS(8) | EIGHT_FLAGS(16) | EIGHT_FLAGS(24)) & ~0U >> (32 - LANES());
 }
 
-static uint match_lanes(local struct Scratch *scratch, bool is_here, ulong value) {
-  scratch->flag[THREAD()] = is_here;
+static uint match_lanes(local struct Scratch *scratch, uint round, bool is_here, ulong value) {
   scratch->wide[THREAD()] = value;
+  uint present = ballot_lanes(scratch, round, is_here), lanes = 0;
+  for (uint lane = 0; lane < 32; ++lane) lanes |= (uint)(keep(scratch->wide[FIRST_LANE() + lane]) == value) << lane;
   barrier(CLK_LOCAL_MEM_FENCE);
-  uint lanes = 0;
-  for (uint lane = 0; lane < LANES(); ++lane) {
-    lanes |= (uint)(scratch->flag[FIRST_LANE() + lane] & (scratch->wide[FIRST_LANE() + lane] == value)) << lane;
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  return lanes;
+  return lanes & present;
 }
 
-static uint count_threads(local struct Scratch *scratch, bool condition) {
-  scratch->flag[THREAD()] = condition;
+static uint count_threads(local struct Scratch *scratch, uint round, bool condition) {
+  FLAGS()[THREAD()] = condition;
   sync_block();
   if (THREAD() == 0) {
     uint count = 0;
-    for (uint thread = 0; thread < THREADS(); ++thread) count += scratch->flag[thread];
-    scratch->of_warp[0] = count;
+    for (uint thread = 0; thread < THREADS(); ++thread) count += FLAGS()[thread];
+    scratch->total = count;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  return scratch->of_warp[0];
+  return keep(scratch->total);
 }
 
 static void clear_votes(local struct Scratch *scratch) {
@@ -80,11 +73,11 @@ static void clear_votes(local struct Scratch *scratch) {
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// Each vote has the next `round`, which tells it from those before, so one barrier is enough.
+// A vote is the number of its round, so old ones need no clearing.
 static bool any_thread(local struct Scratch *scratch, uint round, bool condition) {
   if (condition) scratch->votes[round & 1][0] = round;
   barrier(CLK_LOCAL_MEM_FENCE);
-  return scratch->votes[round & 1][0] == round;
+  return keep(scratch->votes[round & 1][0]) == round;
 }
 
 // What a thread waits for at the end of a round.
@@ -95,29 +88,29 @@ enum Stop { AT_END, AT_BARRIER, AT_TURN, AT_SHUFFLE, AT_BALLOT, AT_MATCH };
 static ulong end_round(local struct Scratch *scratch, uint round, enum Stop stop, uint mask, ulong value, uint source,
                        bool counts) {
   local uint *votes = scratch->votes[round & 1];
-  scratch->flag[THREAD()] = stop;
-  scratch->word[THREAD()] = mask;
+  FLAGS()[THREAD()] = stop;
+  scratch->word[round & 1][THREAD()] = mask;
   scratch->wide[THREAD()] = value;
   if (stop != AT_END) votes[stop == AT_BARRIER] = round;
   sync_block();
-  bool is_busy = votes[0] == round, goes_on = stop >= AT_TURN || (stop == AT_BARRIER && !is_busy);
+  bool is_busy = keep(votes[0]) == round, goes_on = stop >= AT_TURN || (stop == AT_BARRIER && !is_busy);
   uint result = 0;
   if (stop >= AT_SHUFFLE) {
     for (uint lane = 0; lane < LANES(); ++lane) {
       uint other = FIRST_LANE() + lane;
-      bool is_here = scratch->flag[other] >= AT_SHUFFLE && scratch->word[other] == mask;
-      if (!(mask >> lane & 1) || scratch->flag[other] == AT_END) continue;
+      bool is_here = FLAGS()[other] >= AT_SHUFFLE && scratch->word[round & 1][other] == mask;
+      if (!(mask >> lane & 1) || FLAGS()[other] == AT_END) continue;
       goes_on &= is_here;
       result |= (uint)(is_here && scratch->wide[other] == (stop == AT_MATCH ? value : 1)) << lane;
     }
-    if (stop == AT_SHUFFLE) result = scratch->wide[FIRST_LANE() + (source & 31)];
+    if (stop == AT_SHUFFLE) result = keep(scratch->wide[FIRST_LANE() + (source & 31)]);
   } else if (counts && stop == AT_BARRIER && goes_on) {
     for (uint other = 0; other < THREADS(); ++other) {
-      result += scratch->flag[other] == AT_BARRIER && scratch->wide[other] == 1;
+      result += FLAGS()[other] == AT_BARRIER && scratch->wide[other] == 1;
     }
   }
   if (goes_on) votes[2] = round;
   barrier(CLK_LOCAL_MEM_FENCE);
-  goes_on |= stop >= AT_SHUFFLE && votes[2] != round;
-  return result | (ulong)goes_on << 32 | (ulong)(is_busy || votes[1] == round) << 33;
+  goes_on |= stop >= AT_SHUFFLE && keep(votes[2]) != round;
+  return result | (ulong)goes_on << 32 | (ulong)(is_busy || keep(votes[1]) == round) << 33;
 }

@@ -12,6 +12,7 @@ const COMMON: &str = include_str!("../library/common.cl");
 const EMULATED: &str = include_str!("../library/emulated.cl");
 const POOLED: &str = include_str!("../library/pooled.cl");
 const ORDERED: &str = include_str!("../library/ordered.cl");
+const REPEATED_LOADS: &str = include_str!("../library/repeated_loads.cl");
 const PTX: &str = include_str!("../library/ptx.cl");
 
 /// The definitions that `code` needs. Those for a feature replace common ones of the same name.
@@ -19,6 +20,7 @@ pub fn needed_by(code: &str, features: &Features) -> String {
     let optional = [
         (features.memory == Memory::Pooled, POOLED),
         (features.ordered_atomics, ORDERED),
+        (features.repeats_loads, REPEATED_LOADS),
         (features.warps == Warps::Ptx, PTX),
     ];
     let files = optional.into_iter().filter_map(|(is_on, file)| is_on.then_some(file));
