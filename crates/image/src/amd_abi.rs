@@ -5,10 +5,10 @@
 use serde::{Deserialize, Serialize};
 
 /// The processors that the compiler knows.
-pub const PROCESSORS: [&str; 23] = [
-    "gfx900", "gfx906", "gfx908", "gfx90a", "gfx90c", "gfx942", "gfx950", "gfx1030", "gfx1031", "gfx1032", "gfx1033",
-    "gfx1034", "gfx1035", "gfx1036", "gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152",
-    "gfx1200", "gfx1201",
+pub const PROCESSORS: [&str; 26] = [
+    "gfx900", "gfx906", "gfx908", "gfx90a", "gfx90c", "gfx942", "gfx950", "gfx1010", "gfx1011", "gfx1012", "gfx1030",
+    "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036", "gfx1100", "gfx1101", "gfx1102", "gfx1103",
+    "gfx1150", "gfx1151", "gfx1152", "gfx1200", "gfx1201",
 ];
 
 /// The processor in a name such as `gfx90a:sramecc+:xnack-`. Our code runs with either setting of each feature.

@@ -45,6 +45,11 @@ impl<'m> Global<'m> {
         ffi!(LLVMSetExternallyInitialized(self.raw, external.into()));
     }
 
+    /// Exports it, with the promise that no other object's definition takes its place.
+    pub fn protect(self) {
+        ffi!(LLVMSetVisibility(self.raw, llvm_sys::LLVMVisibility::LLVMProtectedVisibility));
+    }
+
     pub fn make_thread_local(self) {
         ffi!(LLVMSetThreadLocal(self.raw, 1));
     }

@@ -79,12 +79,7 @@ impl Log {
         }
         // With standard error closed, there is nobody to tell.
         _ = io::stderr().write_all(&errors);
-        match word(&header, offset_of!(Header, fault)) {
-            0 => Ok(()),
-            fault if fault == Fault::Assertion as u32 => Err(ErrorCode::Assert.into()),
-            fault if fault == Fault::Trap as u32 => Err(ErrorCode::LaunchFailure.because("a kernel trapped")),
-            _ => Err(ErrorCode::LaunchFailure.because("a kernel freed memory that `malloc` did not give it")),
-        }
+        check(word(&header, offset_of!(Header, fault)))
     }
 
     /// The text for standard output and for standard error, from the whole records before `written`.
@@ -119,6 +114,16 @@ impl Log {
             (rest, self.cursor) = (&rest[used..], self.cursor.wrapping_add(used as u32));
         }
         Ok(texts)
+    }
+}
+
+/// The error for a value of [`Header::fault`].
+pub fn check(fault: u32) -> Result<()> {
+    match fault {
+        0 => Ok(()),
+        fault if fault == Fault::Assertion as u32 => Err(ErrorCode::Assert.into()),
+        fault if fault == Fault::Trap as u32 => Err(ErrorCode::LaunchFailure.because("a kernel trapped")),
+        _ => Err(ErrorCode::LaunchFailure.because("a kernel freed memory that `malloc` did not give it")),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Gives atomic operations and fences their scopes, which decide the caches that AMD's code must bypass or flush.
 
-use anywarp_llvm::{Builder, Module, Opcode, Ordering, Value};
+use anywarp_llvm::{Builder, InlineAsm, Module, Opcode, Ordering, Value};
 
 use super::PRIVATE_SPACE;
 use crate::simt::Reach;
@@ -21,6 +21,9 @@ pub fn run(module: &Module<'_>) {
             Reach::System => "",
         };
         atomic.set_sync_scope(scope);
+        if scope != "workgroup" && acquires(atomic) {
+            stop_scalar_loads(module, atomic);
+        }
         if updates {
             // CUDA has no atomics on local memory, so a generic address needs no test for it.
             let range =
@@ -34,6 +37,17 @@ pub fn run(module: &Module<'_>) {
 
 fn is_atomic(instruction: Value<'_>) -> bool {
     (instruction.is(Opcode::Fence) || instruction.address().is_some()) && instruction.ordering() != Ordering::NotAtomic
+}
+
+fn acquires(atomic: Value<'_>) -> bool {
+    matches!(atomic.ordering(), Ordering::Acquire | Ordering::AcquireRelease | Ordering::SequentiallyConsistent)
+}
+
+/// LLVM reads uniform addresses through the scalar cache unless it sees a write on the way, and no fence refreshes that
+/// cache. Empty assembly counts as such a write.
+fn stop_scalar_loads(module: &Module<'_>, atomic: Value<'_>) {
+    let clobber = InlineAsm { template: String::new(), constraints: "~{memory}".into(), has_side_effects: true };
+    Builder::before(module, atomic.next().expect("a block has a terminator")).inline_asm(&clobber, module.void(), &[]);
 }
 
 /// A volatile vector is one instruction that bypasses the caches. Fences give it its ordering.

@@ -58,7 +58,7 @@ pub fn compile(mut module: Module<'_>, request: &Request<'_>, processor: &str) -
     conversions::keep(&module);
     lower::run(&mut module, &mut diagnostics);
     inlining::mark_cooperating(&module);
-    module.run_passes("always-inline,globaldce", None)?;
+    module.run_passes("always-inline,globaldce,function(sroa,lower-switch,fix-irreducible,loop-simplify)", None)?;
     let needs = services::lower(&module, &mut diagnostics);
     diagnostics.into_result()?;
     retarget::run(&mut module, &machine);

@@ -1,7 +1,7 @@
 //! Makes a lowered module one for an AMD GPU. Both vendors number their address spaces alike, and lay out types alike.
 
 use anywarp_image::amd_abi::Launch;
-use anywarp_llvm::{AttributePlace, Builder, Function, Linkage, Module, Opcode, TargetMachine, Value};
+use anywarp_llvm::{AttributePlace, Builder, Function, Global, Linkage, Module, Opcode, TargetMachine, Value};
 
 use crate::front::normalise;
 use crate::simt::SHARED_SPACE;
@@ -22,10 +22,12 @@ pub fn run(module: &mut Module<'_>, machine: &TargetMachine) {
     module.set_data_layout(&machine.data_layout());
     module.add_flag("amdhsa_code_object_version", CODE_OBJECT_VERSION);
     join_dynamic_shared(module);
+    // Code then reaches what the runtime fills in without a table of addresses.
+    module.globals().into_iter().filter(|it| it.is_externally_initialized()).for_each(|global| global.protect());
     for function in calls::definitions(module) {
         copy_tables_of_shared_addresses(module, function);
         move_locals(module, function);
-        if normalise::is_kernel(function) { adapt_kernel(module, function) } else { adapt_function(module, function) }
+        if normalise::is_kernel(function) { adapt_kernel(module, function) } else { adapt_function(function) }
     }
 }
 
@@ -89,28 +91,14 @@ fn adapt_kernel<'m>(module: &'m Module<'m>, old: Function<'m>) {
     adopt(kernel);
 }
 
-/// A struct that is passed by value arrives as a generic pointer, so the callee makes the copy.
-fn adapt_function<'m>(module: &'m Module<'m>, function: Function<'m>) {
-    let sites: Vec<Value<'m>> = function.calls().into_iter().chain([*function]).collect();
-    for (index, parameter) in (0..).zip(function.parameters()) {
-        let place = AttributePlace::Parameter(index);
-        if let Some(ty) = function.attribute(place, "byval").and_then(|it| it.as_type()) {
-            let align = function.attribute(place, "align").and_then(|it| it.as_integer()).unwrap_or(1) as u32;
-            let builder = calls::builder_at_start(module, function);
-            let copy = builder.local(ty);
-            copy.set_alignment(copy.alignment().max(align));
-            parameter.replace_uses_with(builder.cast(Opcode::AddrSpaceCast, copy, parameter.ty()));
-            builder.copy_memory(copy, parameter, module.int(64).constant(module.size_of(ty)), align);
-            sites.iter().for_each(|site| site.remove_attribute(AttributePlace::Function, "memory"));
-            sites.iter().for_each(|site| site.remove_attribute(place, "readnone"));
-            sites.iter().for_each(|site| site.remove_attribute(place, "writeonly"));
-        }
+fn adapt_function(function: Function<'_>) {
+    for site in function.calls().into_iter().chain([*function]) {
+        site.set_calling_convention(C_CONVENTION);
         // `__restrict__` speaks of one thread, and must not let an access cross a barrier.
-        for name in ["byval", "noalias"] {
-            sites.iter().for_each(|site| site.remove_attribute(place, name));
+        for index in 0..function.parameters().len() as u32 {
+            site.remove_attribute(AttributePlace::Parameter(index), "noalias");
         }
     }
-    sites.iter().for_each(|site| site.set_calling_convention(C_CONVENTION));
     adopt(function);
 }
 
@@ -153,8 +141,8 @@ fn join_dynamic_shared(module: &Module<'_>) {
 
 /// clang keeps the initial value of a local array of pointers in a constant, and no constant can name shared memory.
 fn copy_tables_of_shared_addresses<'m>(module: &'m Module<'m>, function: Function<'m>) {
-    let is_shared = |global: anywarp_llvm::Global<'m>| global.address_space() == SHARED_SPACE;
-    let is_table = |global: anywarp_llvm::Global<'m>| {
+    let is_shared = |global: Global<'m>| global.address_space() == SHARED_SPACE;
+    let is_table = |global: Global<'m>| {
         global.linkage() != Linkage::External
             && global.initializer().is_some_and(|value| relocation::names(value, &is_shared))
     };

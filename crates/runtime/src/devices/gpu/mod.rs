@@ -316,7 +316,10 @@ impl Backend for Device {
             Work::Record(event) => call!(driver, cuEventRecord(event.0, stream)).check(),
             Work::Wait(event) => call!(driver, cuStreamWaitEvent(stream, event.0, 0)).check(),
             Work::Foreign(work) => foreign::replay(driver, &work, stream),
-            Work::Host(work) => {
+            Work::Host(mut work) => {
+                if let Some(services) = &context.services {
+                    work = services.inform(driver, stream, work)?;
+                }
                 let work = Box::<HostWork>::into_raw(Box::new(work));
                 call!(driver, cuStreamAddCallback(stream, run_host_work, work.cast(), 0)).check()
             }

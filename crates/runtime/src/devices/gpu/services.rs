@@ -3,16 +3,19 @@
 //! HIP's need atomic operations over PCIe, and end the whole program on a fault.
 
 use std::collections::BTreeMap;
+use std::mem::offset_of;
 use std::sync::{Arc, Mutex, Once, Weak};
 use std::time::{Duration, Instant};
 
+use anywarp_image::services_abi::Header;
+
 use super::context::{Context, Entered};
 use super::driver::{Handle, call, fetch};
-use crate::backend::{Scope, StreamHandle};
+use crate::backend::{HostWork, Scope, StreamHandle};
 use crate::devices::limits::Limits;
-use crate::devices::services::{KernelHeap, Log, Patch};
+use crate::devices::services::{self, KernelHeap, Log, Patch};
 use crate::system::{self, Unpoisoned};
-use crate::{ErrorCode, Result};
+use crate::{Error, Result};
 
 const STACK_LIMIT: u32 = 0;
 const NON_BLOCKING: u32 = 1;
@@ -29,13 +32,15 @@ struct State {
     launches: u64,
     /// The streams that may have left something unread, each with the number of its latest such launch.
     unread: BTreeMap<Handle, u64>,
-    fault: Option<ErrorCode>,
+    fault: Option<Error>,
 }
 
 struct Block {
     address: usize,
     heap: Option<usize>,
     log: Log,
+    /// Pinned memory, where callbacks find a copy of the fault.
+    fault_copy: usize,
     /// Reaches the block without waiting for the program's work.
     stream: Handle,
 }
@@ -44,8 +49,14 @@ impl Block {
     fn new(driver: &Entered, limits: &Limits) -> Result<Self> {
         let log = Log::new(limits.printf_bytes());
         let address = fetch!(driver, cuMemAlloc_v2(log.block_bytes()))?;
-        let block =
-            Self { address, heap: None, log, stream: fetch!(driver, cuStreamCreateWithPriority(NON_BLOCKING, 0))? };
+        let fault_copy = fetch!(driver, cuMemHostAlloc(size_of::<u32>(), 0))?;
+        let block = Self {
+            address,
+            heap: None,
+            log,
+            fault_copy,
+            stream: fetch!(driver, cuStreamCreateWithPriority(NON_BLOCKING, 0))?,
+        };
         block.set_up(driver, address, block.log.block_bytes(), &block.log.patch()).map(|()| block)
     }
 
@@ -117,13 +128,26 @@ impl Services {
             Scope::Event(_) => false,
         };
         state.unread.retain(|&stream, launch| *launch > earlier || !is_covered(stream));
-        state.fault.map_or(Ok(true), |fault| Err(fault.into()))
+        state.fault.clone().map_or(Ok(true), Err)
+    }
+
+    /// Makes `work`, which is about to be queued on `stream` and may not call the driver, hear of an earlier fault.
+    pub fn inform(&self, driver: &Entered, stream: Handle, work: HostWork) -> Result<HostWork> {
+        let state = self.0.lock().unpoisoned();
+        let Some(&Block { address, fault_copy, .. }) = state.block.as_ref() else { return Ok(work) };
+        driver.vendor.copy(fault_copy, address + offset_of!(Header, fault), size_of::<u32>(), stream)?;
+        Ok(Box::new(move |error| {
+            // SAFETY: the copy has been made, and a reset waits for callbacks before it frees the word.
+            let fault = unsafe { (fault_copy as *const u32).read_volatile() };
+            work(error.or(services::check(fault).err().map(|error| error.code)));
+        }))
     }
 
     /// Before a reset, whose own failure says more than these would.
     pub fn release(&self, driver: &Entered) {
         let Some(block) = self.0.lock().unpoisoned().block.take() else { return };
         let _ = call!(driver, cuStreamDestroy_v2(block.stream));
+        let _ = call!(driver, cuMemFreeHost(block.fault_copy));
         for address in block.heap.into_iter().chain([block.address]) {
             let _ = call!(driver, cuMemFree_v2(address));
         }
@@ -139,7 +163,7 @@ impl State {
             driver.vendor.copy(bytes.as_mut_ptr() as usize, *address + offset, bytes.len(), *stream)?;
             call!(driver, cuStreamSynchronize(*stream)).check()
         });
-        self.fault = self.fault.or(drained.err().map(|error| error.code));
+        self.fault = self.fault.take().or(drained.err());
     }
 }
 
