@@ -21,8 +21,8 @@ use std::sync::OnceLock;
 
 use libtest_mimic::Failed;
 
-use crate::amd;
 use crate::support::{ANYWARP, Finished, command, finish};
+use crate::{amd, opencl};
 
 pub const DEVICES: [&str; 3] = ["cpu", "cpu-ref", "nvidia"];
 
@@ -48,7 +48,8 @@ impl Case {
     }
 
     pub fn devices(&self) -> Vec<&'static str> {
-        DEVICES.into_iter().filter(|device| self.suits(device)).chain(amd::processors(self).iter().copied()).collect()
+        let others = amd::processors(self).iter().chain(opencl::devices(self)).copied();
+        DEVICES.into_iter().filter(|device| self.suits(device)).chain(others).collect()
     }
 
     pub fn suits(&self, kind_of_device: &str) -> bool {
@@ -81,6 +82,7 @@ impl Case {
     pub fn run(&self, device: &str) -> Result<String, Failed> {
         let mut program = amd::command(device, &self.built_program()?);
         program.current_dir(self.program().with_file_name("")).env("ANYWARP_DEVICE", device).env("ANYWARP_TRACE", "1");
+        opencl::configure(&mut program, device);
         let ran = finish(program.envs(self.lines("Environment:").filter_map(|line| line.split_once('='))));
         let expected: i32 = self.lines("Exit status:").next().map_or(Ok(0), str::parse)?;
         require(ran.status == Some(expected), || {

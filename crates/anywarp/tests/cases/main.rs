@@ -4,6 +4,7 @@
 
 mod amd;
 mod case;
+mod opencl;
 #[path = "../support/mod.rs"]
 mod support;
 mod thrust_examples;
