@@ -16,7 +16,7 @@ pub enum Machine {
 }
 
 pub struct Plan {
-    machine: Machine,
+    pub machine: Machine,
     pub random: Rng,
     /// The initial contents of each buffer.
     pub buffers: Vec<Vec<u8>>,

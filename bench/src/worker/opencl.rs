@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use libloading::Library;
 
-use crate::plan::{Argument, Buffer, Launch, Plan};
+use crate::plan::{Argument, Buffer, Launch, Machine, Plan};
 use crate::timing::timed;
 
 type Handle = *mut c_void;
@@ -68,7 +68,7 @@ impl<'plan> Session<'plan> {
             check((api.clGetDeviceIDs)(platform, DEVICE_TYPE_DEFAULT, 1, &mut device, null()))?;
             let context = create(|status| (api.clCreateContext)(null(), 1, &device, null(), null(), status))?;
             let queue = create(|status| (api.clCreateCommandQueueWithProperties)(context, device, null(), status))?;
-            let (program, building) = timed(|| build(&api, context, device, source))?;
+            let (program, building) = timed(|| build(&api, context, device, source, plan.machine == Machine::Cpu))?;
             let buffers = plan.buffers.iter().map(|contents| {
                 create(|status| (api.clCreateBuffer)(context, MEM_READ_WRITE, contents.len(), null(), status))
             });
@@ -93,10 +93,11 @@ impl<'plan> Session<'plan> {
 
 /// # Safety
 /// `context` is live and holds `device`.
-unsafe fn build(api: &Api, context: Handle, device: Handle, source: &str) -> Result<Handle> {
+unsafe fn build(api: &Api, context: Handle, device: Handle, source: &str, is_cpu: bool) -> Result<Handle> {
     let text = CString::new([include_str!("../../dialect/opencl.h"), source].concat())?;
     // Sub-groups need OpenCL C 2.0 or later, where whole work-groups are no longer assumed by default.
-    let options = c"-cl-std=CL3.0 -cl-uniform-work-group-size -w";
+    // NVIDIA's driver has neither sub-groups nor the option.
+    let options = if is_cpu { c"-cl-std=CL3.0 -cl-uniform-work-group-size -w" } else { c"-w" };
     // SAFETY: the caller's promise; each pointer outlives its call.
     unsafe {
         let program = create(|status| (api.clCreateProgramWithSource)(context, 1, &text.as_ptr(), null(), status))?;

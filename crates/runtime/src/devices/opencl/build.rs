@@ -20,7 +20,8 @@ const PROGRAM_BUILD_LOG: u32 = 0x1183;
 pub fn program(context: &Context, kernel: &str, source: &[u8], options: &str) -> Result<Object> {
     let (device, start) = (context.device, Instant::now());
     let exact = if device.divides_exactly { " -cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
-    let options = CString::new(format!("{options}{exact}")).expect("options hold no nul");
+    // Some drivers count their warnings on the program's standard error.
+    let options = CString::new(format!("{options}{exact} -w")).expect("options hold no nul");
     let (cache, key) = (Cache::of_user(), CacheKey::of(&[device.identity.as_bytes(), options.as_bytes(), source]));
     let (driver, name) = (context.driver, KernelName(kernel));
     let build = |program: &Object| call!(driver, clBuildProgram(program.handle, 1, &device.id, options.as_ptr(), 0, 0));

@@ -1,6 +1,5 @@
 //! A device's context, and the driver's objects in it, each released when dropped.
 
-use std::ffi::c_void;
 use std::time::Duration;
 
 use super::description::Description;
@@ -121,16 +120,6 @@ impl Event {
     pub fn complete(&self) {
         // It fails only for an event that is complete already.
         _ = raw!(self.driver, clSetUserEventStatus(self.owner.handle, COMPLETE));
-    }
-
-    /// Runs `action` on a thread of the driver's, where it must not block, once the event is done or has failed.
-    pub fn then<F: FnOnce() + Send + 'static>(&self, action: F) -> Result<()> {
-        unsafe extern "C" fn run<F: FnOnce()>(_event: Handle, _status: i32, action: *mut c_void) {
-            // SAFETY: the pointer comes from the box below, and the driver calls back once.
-            unsafe { Box::from_raw(action.cast::<F>())() }
-        }
-        let action = Box::into_raw(Box::new(action));
-        call!(self.driver, clSetEventCallback(self.owner.handle, COMPLETE, run::<F>, action.cast()))
     }
 
     fn time(&self, name: u32) -> Duration {

@@ -118,7 +118,6 @@ functions! {
         clEnqueueBarrierWithWaitList(Handle, u32, &Handle, Unused) -> Status;
         clCreateUserEvent(Handle, &mut Status) -> Handle;
         clSetUserEventStatus(Handle, i32) -> Status;
-        clSetEventCallback(Handle, i32, unsafe extern "C" fn(Handle, i32, *mut c_void), *mut c_void) -> Status;
         clWaitForEvents(u32, &Handle) -> Status;
         clGetEventInfo(Handle, u32, usize, *mut u8, &mut usize) -> Status;
         clGetEventProfilingInfo(Handle, u32, usize, *mut u8, &mut usize) -> Status;

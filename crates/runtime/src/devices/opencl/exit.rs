@@ -13,7 +13,7 @@ const GRACE: Duration = Duration::from_millis(2000);
 
 static OWNER: OnceLock<u32> = OnceLock::new();
 static BEGUN: AtomicBool = AtomicBool::new(false);
-/// Builds read it. It turns true when background builds must no longer start.
+/// Work that exit must wait for holds it for reading.
 static CLOSED: RwLock<bool> = RwLock::new(false);
 
 /// Call once the drivers are loaded: handlers run last first, so ours then runs before theirs.
@@ -32,11 +32,15 @@ pub fn has_begun() -> bool {
     BEGUN.load(Ordering::Relaxed)
 }
 
+/// Exit waits for `work`. Once it has begun, the runtime's own threads do no more.
+pub fn unless_closed<T>(work: impl FnOnce() -> T) -> Option<T> {
+    let closed = CLOSED.read().unpoisoned();
+    (!(*closed && system::is_own_thread())).then(work)
+}
+
 /// Runs the driver's compiler, which makes statics as it goes.
 pub fn while_building<T>(build: impl FnOnce() -> Result<T>) -> Result<T> {
-    let closed = CLOSED.read().unpoisoned();
-    ErrorCode::CudartUnloading.unless(!(*closed && system::is_own_thread()))?;
-    let built = build();
+    let built = unless_closed(build).ok_or(ErrorCode::CudartUnloading)?;
     system::at_exit(wind_down);
     built
 }

@@ -14,6 +14,7 @@ mod streams;
 mod transfers;
 
 use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
 
 use anywarp_image::Target;
 use description::{Addressing, Description};
@@ -25,7 +26,7 @@ use crate::backend::{
     Address, Attribute, Backend, Code, EventHandle, LoadRequest, MemoryKind, Scope, StreamHandle, Work,
 };
 use crate::devices::cpu::LEAST_RESIDENT_BLOCKS;
-use crate::system::Unpoisoned;
+use crate::system::{self, Unpoisoned};
 use crate::{ErrorCode, Handle, Result};
 
 /// They live as long as the process, so that exit can wait for them.
@@ -71,6 +72,27 @@ impl Device {
     /// For what there is no need of before the first use, or after the driver has gone at exit.
     fn if_started<T>(&self, action: impl FnOnce(&mut Session) -> T) -> Option<T> {
         if exit::has_begun() { None } else { self.session.lock().unpoisoned().as_mut().map(action) }
+    }
+
+    /// A program may poll pinned memory rather than wait, so what is lent comes back once the device has stood idle.
+    fn watch_lent_memory(&'static self) {
+        const PERIOD: Duration = Duration::from_millis(4);
+        let watch = move || {
+            let mut seen = 0;
+            let mut look = |session: &mut Session| {
+                let is_quiet = std::mem::replace(&mut seen, session.streams.ticket()) == seen;
+                let has_failed = is_quiet
+                    && session.streams.are_done(Covered::All) != Ok(false)
+                    && session.memory.reclaim(&mut session.streams).is_err();
+                session.is_watched = session.memory.is_lent() && !has_failed;
+                session.is_watched
+            };
+            while exit::unless_closed(|| self.if_started(&mut look)) == Some(Some(true)) {
+                std::thread::sleep(PERIOD);
+            }
+        };
+        // Without the thread, it still comes back at the next wait.
+        _ = system::spawn("anywarp-reclaim", watch);
     }
 
     fn wait(&'static self, covered: Covered) -> Result<()> {
@@ -182,7 +204,14 @@ impl Backend for &'static Device {
     }
 
     fn submit(&self, stream: StreamHandle, work: Work) -> Result<()> {
-        match self.with(|session| session.submit(stream, work))? {
+        let sequel = self.with(|session| {
+            let sequel = session.submit(stream, work);
+            if session.memory.is_lent() && !std::mem::replace(&mut session.is_watched, true) {
+                self.watch_lent_memory();
+            }
+            sequel
+        });
+        match sequel? {
             Sequel::Nothing => Ok(()),
             Sequel::Pace(event) => event.wait(),
             Sequel::Wait(covered, movement) => {

@@ -1,11 +1,10 @@
 //! All that a device holds from its first use until it is reset.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anywarp_image::opencl_abi::{Constants, DATA_ALIGN};
 
-use super::callbacks;
 use super::context::{Context, Event};
 use super::description::Description;
 use super::memory::Memory;
@@ -16,6 +15,7 @@ use crate::backend::{Address, HostWork, MemoryKind, StreamHandle, Work};
 use crate::devices::cpu::transfer::Movement;
 use crate::devices::limits::Limits;
 use crate::devices::services::{KernelHeap, Log, Patch};
+use crate::system::Unpoisoned;
 
 /// CUDA's limit for a kernel's parameters.
 const MAX_ARGUMENT_BYTES: usize = 32 << 10;
@@ -28,6 +28,8 @@ pub struct Session {
     pub reports: Arc<Reports>,
     services: Option<usize>,
     has_heap: bool,
+    /// A thread will reclaim what is lent, once the device is idle.
+    pub is_watched: bool,
     /// By the slot of a stream.
     scratch: BTreeMap<usize, Scratch>,
     /// They outlive their kernels, which may have handed out pointers into them. Variants share equal ones.
@@ -67,6 +69,7 @@ impl Session {
             reports: Arc::default(),
             services: None,
             has_heap: false,
+            is_watched: false,
             scratch: BTreeMap::new(),
             constants: BTreeMap::new(),
         })
@@ -98,7 +101,12 @@ impl Session {
         self.memory.reclaim(&mut self.streams)?;
         self.locate_reports();
         let (stream, reports) = (self.streams.open(handle)?, Arc::clone(&self.reports));
-        callbacks::enqueue(&self.context, &stream.queue, move || work(reports.drain(false).err().map(|it| it.code)))?;
+        stream.host.enqueue(&self.context, &stream.queue, move || {
+            /// NVIDIA's runtime runs one callback at a time, and programs have come to rely on it.
+            static TURN: Mutex<()> = Mutex::new(());
+            let _turn = TURN.lock().unpoisoned();
+            work(reports.drain(false).err().map(|error| error.code));
+        })?;
         let sequel = stream.send()?.into();
         if self.memory.has_mirrors() {
             stream.queue.finish()?;

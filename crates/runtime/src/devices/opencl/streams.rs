@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Weak};
 
+use super::callbacks::HostThread;
 use super::context::{Context, Event, Queue};
 use crate::backend::{EventHandle, StreamHandle};
 use crate::{ErrorCode, Handle, Result};
@@ -18,6 +19,7 @@ pub type Epilogue = Box<dyn FnOnce(&Event) + Send>;
 
 pub struct Stream {
     pub queue: Arc<Queue>,
+    pub host: HostThread,
     slot: usize,
     blocking: bool,
     /// The stream goes, once idle, when this is dead.
@@ -169,6 +171,7 @@ impl Streams {
         let slot = (0..).find(|slot| !taken.contains(slot)).expect("the numbers are endless");
         let stream = Stream {
             queue,
+            host: HostThread::default(),
             slot,
             blocking,
             owner,
@@ -262,6 +265,11 @@ impl Streams {
     pub fn are_done(&mut self, covered: Covered) -> Result<bool> {
         let mut streams = self.table.iter_mut().filter(|(handle, stream)| covered.holds(**handle, stream));
         streams.try_fold(true, |all, (_, stream)| Ok(stream.poll()? && all))
+    }
+
+    /// Changes with each submission.
+    pub fn ticket(&self) -> Ticket {
+        self.ticket
     }
 
     pub fn set_record(&mut self, event: EventHandle, marker: Option<Event>) {

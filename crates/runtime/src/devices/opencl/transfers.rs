@@ -2,7 +2,6 @@
 
 use std::slice;
 
-use super::callbacks;
 use super::description::Addressing;
 use super::memory::site::{self, Site};
 use super::session::{Sequel, Session};
@@ -44,7 +43,7 @@ impl Session {
         }
         let stream = self.streams.open(handle)?;
         if is_for_host {
-            callbacks::enqueue_brief(&self.context, &stream.queue, move || Movement::from(transfer).run_all())?;
+            stream.host.enqueue_brief(&self.context, &stream.queue, move || Movement::from(transfer).run_all())?;
         } else {
             site::copy_box(&stream.queue, &to, &from, &transfer)?;
         }
@@ -78,7 +77,7 @@ impl Session {
         }
         let stream = self.streams.open(handle)?;
         if is_for_host {
-            callbacks::enqueue_brief(&self.context, &stream.queue, move || Movement::from(fill).run_all())?;
+            stream.host.enqueue_brief(&self.context, &stream.queue, move || Movement::from(fill).run_all())?;
         } else {
             site::fill(&stream.queue, &to, &fill)?;
         }

@@ -186,6 +186,10 @@ impl Mirrors {
         self.reveal(mentioned, streams).and_then(|()| self.lend(queue, streams, locate))
     }
 
+    pub fn are_any_lent(&self) -> bool {
+        self.are_any_reachable() && self.all.values().any(|mirror| mirror.is_lent)
+    }
+
     pub fn are_any_reachable(&self) -> bool {
         self.all.len() > self.hidden.len()
     }

@@ -280,6 +280,10 @@ impl Memory {
         self.mirrors.are_any_reachable()
     }
 
+    pub fn is_lent(&self) -> bool {
+        self.mirrors.are_any_lent()
+    }
+
     pub fn lend(&mut self, streams: &mut Streams) -> Result<()> {
         self.mirrors.lend(&self.queue, streams, &|address| self.blocks.site(address))
     }
