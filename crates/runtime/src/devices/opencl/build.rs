@@ -22,7 +22,8 @@ pub fn program(context: &Context, kernel: &str, source: &[u8], options: &str) ->
     let exact = if device.divides_exactly { " -cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
     // Some drivers count their warnings on the program's standard error.
     let options = CString::new(format!("{options}{exact} -w")).expect("options hold no nul");
-    let (cache, key) = (Cache::of_user(), CacheKey::of(&[device.identity.as_bytes(), options.as_bytes(), source]));
+    let cache = Cache::of_user().filter(|_| !device.keeps_own_cache);
+    let key = CacheKey::of(&[device.identity.as_bytes(), options.as_bytes(), source]);
     let (driver, name) = (context.driver, KernelName(kernel));
     let build = |program: &Object| call!(driver, clBuildProgram(program.handle, 1, &device.id, options.as_ptr(), 0, 0));
     let own = |handle| Object::new(handle, driver.clReleaseProgram);

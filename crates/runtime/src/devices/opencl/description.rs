@@ -83,6 +83,8 @@ pub struct Description {
     /// All that a binary depends on besides its source.
     pub identity: String,
     pub is_cpu: bool,
+    /// PoCL does, and would compile a kernel a second time to hand out its binary.
+    pub keeps_own_cache: bool,
     pub addressing: Addressing,
     pub features: Features,
     pub divides_exactly: bool,
@@ -185,6 +187,7 @@ impl Description {
             identity: format!("{name} {} {}", info(VERSION).text(), info(DRIVER_VERSION).text()),
             name,
             is_cpu,
+            keeps_own_cache: vendor == "Portable Computing Language",
             addressing,
             features,
             runs_host_code: may("native-kernels") && info(EXECUTION_CAPABILITIES).number() & NATIVE_KERNELS != 0,
