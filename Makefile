@@ -9,7 +9,7 @@ export LLVM_SYS_221_PREFIX ?= $(shell [ -d "$(USER_LLVM)" ] && echo "$(USER_LLVM
 
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build set-up demo lint test test-thrust test-random test-amd test-rocm test-install bench install package bundle clean
+.PHONY: build set-up demo lint test test-thrust test-random test-amd test-rocm test-opencl test-install bench install package bundle clean
 
 build: set-up
 	cargo build --release --locked --workspace
@@ -44,6 +44,11 @@ test-amd: build
 	@scripts/set-up --tests
 	ANYWARP_TEST_ALL_AMD=1 cargo test --release --locked --workspace --test plain_clang
 	ANYWARP_TEST_ALL_AMD=1 cargo test --release --locked --workspace --test cases -- ::$(GPU)
+
+# Every case and Thrust example on the first OpenCL device, where `make test` runs seven. OCL_ICD_VENDORS picks a driver.
+test-opencl: build
+	@scripts/set-up --tests
+	ANYWARP_TEST_OPENCL=1 ANYWARP_TEST_ALL_THRUST_EXAMPLES=1 cargo test --release --locked --workspace --test cases -- ::opencl
 
 # The ways to install that build everything again.
 test-install: build

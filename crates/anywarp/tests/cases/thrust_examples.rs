@@ -29,7 +29,7 @@ pub fn trials(has_gpu: bool) -> Vec<Trial> {
         let name = source.strip_prefix(&examples).unwrap_or(&source).with_extension("");
         let mut case = Case::new(format!("thrust-examples/{}", name.display()), source);
         case.flags.push(format!("-I{}", root.join("include").display()));
-        let devices = case.devices().into_iter().filter(|device| !all || *device != "cpu-ref");
+        let devices = case.devices().into_iter().filter(|device| !all || !["cpu-ref", "opencl-plain"].contains(device));
         let shared = Arc::new((case, OnceLock::new()));
         // The first kind call CUDA themselves. The other shows which algorithms its back end is built from.
         let has_reference = !name.starts_with("cuda") && !name.ends_with("minimal_custom_backend");

@@ -1,6 +1,7 @@
 //! Builds small projects the ways that users' build files do.
 
 mod installing;
+mod opencl;
 #[path = "../support/mod.rs"]
 mod support;
 mod survival;
