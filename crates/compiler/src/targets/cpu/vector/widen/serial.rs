@@ -16,6 +16,7 @@ use crate::simt::cfg::closure;
 
 /// The scalar instructions that run in the time that one lane of a gather takes, with half the lanes idle.
 const GATHER_COST: usize = 12;
+const LONGEST_WINDOW: u64 = 16;
 
 impl<'m> Widener<'_, 'm> {
     pub(super) fn is_better_serial(&self, header: usize) -> bool {
@@ -59,9 +60,26 @@ impl<'m> Widener<'_, 'm> {
                     && next.operand(0) == phi
                     && next.operand(1).is_constant()
             };
-            phi.is(Opcode::Phi) && phi.operands().any(is_step)
+            phi.is(Opcode::Phi) && phi.operands().any(is_step) && !self.spans_window(header, phi)
         };
         closure(access.address(), inputs).into_iter().any(|value| is_inside(&value) && counts(value))
+    }
+
+    /// Whether the loop ends a few steps after `counter` starts, as in pooling. Its lanes then stay together.
+    fn spans_window(&self, header: usize, counter: Value<'m>) -> bool {
+        let Some((start, _)) = counter.incoming().into_iter().min_by_key(|&(_, from)| self.cfg.number(from)) else {
+            return false;
+        };
+        let start = if start.is_one_of(&[Opcode::ZExt, Opcode::SExt]) { start.operand(0) } else { start };
+        let tests = self.cfg.exits(header).into_iter().filter_map(|(from, _)| self.cfg.terminator(from).condition());
+        let is_computed = |value: Value<'m>| value.is_instruction() && !value.is_one_of(&[Opcode::Phi, Opcode::Load]);
+        let inputs = |value: Value<'m>| value.operands().filter(|&it| is_computed(it)).collect();
+        let is_end = |value: Value<'m>| {
+            value.is(Opcode::Add)
+                && value.operand(0) == start
+                && value.operand(1).as_unsigned().is_some_and(|steps| steps <= LONGEST_WINDOW)
+        };
+        closure(tests, inputs).into_iter().any(is_end)
     }
 
     /// Gives, for each of `exits`, the lanes that left by it and a vector for each leaf of its phis.
