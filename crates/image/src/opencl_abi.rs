@@ -33,6 +33,8 @@ pub struct Features {
     pub ordered_atomics: bool,
     /// The driver may repeat a load after a barrier and so read a later value, as PoCL 7.1 does.
     pub repeats_loads: bool,
+    /// The driver may miscompile a barrier under a branch, even one that all work-items agree on, as PoCL does.
+    pub needs_flat_barriers: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -69,8 +71,16 @@ impl Features {
             ":nvidia" => (Memory::Addressed, Warps::Ptx),
             _ => return None,
         };
-        let repeats_loads = warps == Warps::SubGroups;
-        Some(Self { memory, warps, doubles: true, long_atomics: true, ordered_atomics: false, repeats_loads })
+        let is_pocl = warps == Warps::SubGroups;
+        Some(Self {
+            memory,
+            warps,
+            doubles: true,
+            long_atomics: true,
+            ordered_atomics: false,
+            repeats_loads: is_pocl,
+            needs_flat_barriers: is_pocl,
+        })
     }
 
     pub fn has(&self, need: Need) -> bool {

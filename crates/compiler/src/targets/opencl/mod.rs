@@ -135,8 +135,7 @@ impl Job<'_, '_> {
         services::end_waits_at_faults(&self.module, self.kernel());
         services::return_after_faults(&self.module);
         self.run(&format!("mergereturn,{REDUCIBLE},loop-simplify,lcssa"))?;
-        let outcome =
-            convergence::run(&self.module, self.kernel(), self.features.warps, self.request.specialisation.block);
+        let outcome = convergence::run(&self.module, self.kernel(), self.features, self.request.specialisation.block);
         self.interface.uses_heap = services::lower(&self.module, self.kernel(), self.is_ptx());
         interface::bind_position(&self.module, self.kernel(), outcome.takes_tickets);
         (self.program.may_wait, self.program.summary) = (outcome.may_wait, outcome.summary);

@@ -168,6 +168,7 @@ impl Description {
             () if has_sub_groups => Warps::SubGroups,
             () => Warps::Emulated,
         };
+        let is_pocl = vendor.starts_with("Portable Computing Language");
         let features = Features {
             memory: if matches!(addressing, Addressing::Pool) { Memory::Pooled } else { Memory::Addressed },
             warps,
@@ -175,8 +176,8 @@ impl Description {
             long_atomics: may("long-atomics") && has("cl_khr_int64_base_atomics"),
             ordered_atomics: may("ordered-atomics")
                 && info(ATOMIC_CAPABILITIES).number() & SEQUENTIAL_AND_DEVICE_WIDE == SEQUENTIAL_AND_DEVICE_WIDE,
-            repeats_loads: vendor.starts_with("Portable Computing Language")
-                && info(DRIVER_VERSION).text().starts_with("7."),
+            needs_flat_barriers: is_pocl,
+            repeats_loads: is_pocl && info(DRIVER_VERSION).text().starts_with("7."),
         };
 
         let (name, max_allocation) = (format!("{} ({vendor})", info(NAME).text()), info(MAX_ALLOCATION).number());

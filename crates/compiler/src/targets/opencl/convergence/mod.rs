@@ -9,7 +9,7 @@ mod operations;
 mod plan;
 mod sweep;
 
-use anywarp_image::opencl_abi::Warps;
+use anywarp_image::opencl_abi::{Features, Warps};
 use anywarp_llvm::{Block, Builder, Function, Module, Opcode, Value};
 
 use super::builtin::Builtin;
@@ -18,6 +18,7 @@ use crate::simt::cfg::Cfg;
 use crate::simt::{Primitive, waiting};
 use crate::targets::common::{calls, loops, ssa};
 use operations::Operations;
+use plan::Kind;
 
 const LOCK_STEP: &str = "lock_step";
 const TURN: &str = "turn";
@@ -68,15 +69,15 @@ pub fn mark_lock_step<'m>(module: &'m Module<'m>, kernel: Function<'m>) {
 
 /// Needs: one `ret`, and the form that the uniformity analysis needs. Leaves: values in locals; of the primitives, only
 /// the queries and the services.
-pub fn run<'m>(module: &'m Module<'m>, kernel: Function<'m>, warps: Warps, block: Option<[u32; 3]>) -> Outcome {
+pub fn run<'m>(module: &'m Module<'m>, kernel: Function<'m>, features: &Features, block: Option<[u32; 3]>) -> Outcome {
     let cfg = Cfg::of(kernel);
     let waiting = waiting::waiting_loops(&cfg);
     let may_wait = !waiting.is_empty();
     Primitive::Pause.calls(module).into_iter().for_each(|pause| module.erase(pause));
     let builder = calls::builder_at_start(module, kernel);
     let code = Code(&builder);
-    let operations = Operations::new(code, warps, block);
-    if warps == Warps::Ptx {
+    let operations = Operations::new(code, features.warps, block);
+    if features.warps == Warps::Ptx {
         operations.lower_natively(kernel, may_wait);
         return Outcome { may_wait, takes_tickets: false, summary: "warps in PTX".into() };
     }
@@ -88,7 +89,7 @@ pub fn run<'m>(module: &'m Module<'m>, kernel: Function<'m>, warps: Warps, block
         });
     }
     isolate_points(module, kernel);
-    let regions = plan::regions(module, kernel, &operations);
+    let regions = plan::regions(module, kernel, &operations, features.needs_flat_barriers);
     if !regions.is_empty() {
         ssa::demote(module, kernel);
         regions.iter().for_each(|region| sweep::run(kernel, region, &operations));
@@ -96,7 +97,7 @@ pub fn run<'m>(module: &'m Module<'m>, kernel: Function<'m>, warps: Warps, block
     operations.lower_rest(kernel);
     operations.start(kernel);
 
-    let in_rounds = regions.iter().filter(|region| region.takes_rounds).count();
+    let in_rounds = regions.iter().filter(|region| region.kind == Kind::Rounds).count();
     let summary = match (regions.len() - in_rounds, in_rounds) {
         (0, 0) => "plain".into(),
         (swept, in_rounds) => format!("{swept} regions swept once and {in_rounds} in rounds"),

@@ -18,9 +18,18 @@ use crate::simt::{Axis, Primitive, flat};
 use crate::targets::common::aliasing::is_invariant;
 use crate::targets::opencl::interface;
 
+/// In rising order of cost.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    /// All threads go the same way. It is swept only so that no barrier lies under a branch.
+    Uniform,
+    Divergent,
+    Rounds,
+}
+
 pub struct Region<'m> {
     pub steps: Vec<Step<'m>>,
-    pub takes_rounds: bool,
+    pub kind: Kind,
 }
 
 /// The blocks of a region, in program order.
@@ -34,7 +43,7 @@ pub enum Step<'m> {
 
 struct Draft {
     blocks: BTreeSet<usize>,
-    takes_rounds: bool,
+    kind: Kind,
 }
 
 struct Survey<'a, 'm> {
@@ -45,7 +54,12 @@ struct Survey<'a, 'm> {
     has_effect: Vec<bool>,
 }
 
-pub fn regions<'m>(module: &'m Module<'m>, kernel: Function<'m>, operations: &Operations<'m>) -> Vec<Region<'m>> {
+pub fn regions<'m>(
+    module: &'m Module<'m>,
+    kernel: Function<'m>,
+    operations: &Operations<'m>,
+    needs_flat_barriers: bool,
+) -> Vec<Region<'m>> {
     let cfg = Cfg::of(kernel);
     let points: Vec<Option<(Point, Value<'m>)>> =
         (0..cfg.len()).map(|block| cfg.instructions([block]).find_map(|it| Some((Point::of(it)?, it)))).collect();
@@ -56,9 +70,12 @@ pub fn regions<'m>(module: &'m Module<'m>, kernel: Function<'m>, operations: &Op
     let survey = Survey { cfg: &cfg, meetings: PostDominators::of(&cfg), points, has_effect };
     let mut drafts = survey.forks(module, operations);
     drafts.extend(survey.waits(&drafts));
+    if needs_flat_barriers {
+        drafts.extend(survey.branches_over_points());
+    }
     let finish = |draft: Draft| {
         let blocks: Vec<usize> = draft.blocks.into_iter().filter(|&block| !cfg.successors[block].is_empty()).collect();
-        Region { steps: survey.steps(&blocks, None), takes_rounds: draft.takes_rounds }
+        Region { steps: survey.steps(&blocks, None), kind: draft.kind }
     };
     merged(drafts).into_iter().map(finish).collect()
 }
@@ -78,7 +95,7 @@ fn merged(drafts: Vec<Draft>) -> Vec<Draft> {
         result = apart;
         for other in overlapping as Vec<Draft> {
             draft.blocks.extend(other.blocks);
-            draft.takes_rounds |= other.takes_rounds;
+            draft.kind = draft.kind.max(other.kind);
         }
         result.push(draft);
     }
@@ -134,10 +151,11 @@ impl<'m> Survey<'_, 'm> {
         let draft = |(fork, decided): &(usize, HashSet<usize>)| {
             if decided.iter().any(|&block| self.is(block, Point::Barrier)) && self.contests_barrier(*fork) {
                 // Barriers pair up by their number, not their place, so all later ones are in doubt.
-                return Draft { blocks: cfg.reach([*fork], |_| false).into_iter().collect(), takes_rounds: true };
+                return Draft { blocks: cfg.reach([*fork], |_| false).into_iter().collect(), kind: Kind::Rounds };
             }
-            let takes_rounds = splits_warp(*fork) && self.contests_collective(*fork);
-            Draft { blocks: decided.iter().copied().chain([*fork]).collect(), takes_rounds }
+            let kind =
+                if splits_warp(*fork) && self.contests_collective(*fork) { Kind::Rounds } else { Kind::Divergent };
+            Draft { blocks: decided.iter().copied().chain([*fork]).collect(), kind }
         };
         let mut drafts: Vec<Draft> =
             forks.iter().filter(|(_, decided)| !decided.is_disjoint(&needing)).map(draft).collect();
@@ -154,8 +172,25 @@ impl<'m> Survey<'_, 'm> {
             |block: usize| self.is(block, Point::Barrier) && forks.iter().all(|it| !it.blocks.contains(&block));
         let turns = (0..self.cfg.len()).filter(|&block| self.is(block, Point::Turn));
         turns
-            .map(|turn| Draft { blocks: self.cfg.reach([turn], is_sure).into_iter().collect(), takes_rounds: true })
+            .map(|turn| Draft { blocks: self.cfg.reach([turn], is_sure).into_iter().collect(), kind: Kind::Rounds })
             .collect()
+    }
+
+    /// Every branch that decides whether a point is reached, but for the test at the end of a loop with no other exit.
+    fn branches_over_points(&self) -> Vec<Draft> {
+        let cfg = self.cfg;
+        let only_repeats = |branch: usize| {
+            let header = cfg.successors[branch][0];
+            header <= branch && cfg.exits(header).len() == 1 && cfg.predecessors[header].len() == 2
+        };
+        let branches =
+            (0..cfg.len()).filter(|&block| self.meetings.sides(cfg, block).len() > 1 && !only_repeats(block));
+        let draft = |branch: usize| {
+            let decided = self.meetings.influence(cfg, branch);
+            let has_point = decided.iter().any(|&block| self.points[block].is_some());
+            has_point.then(|| Draft { blocks: decided.into_iter().chain([branch]).collect(), kind: Kind::Uniform })
+        };
+        branches.filter_map(draft).collect()
     }
 
     /// The sides of a fork on which a thread does more than return.

@@ -15,7 +15,7 @@ use anywarp_llvm::{Block, Function, Opcode, Value};
 
 use super::Point;
 use super::operations::{Operations, Parking};
-use super::plan::{Region, Step};
+use super::plan::{Kind, Region, Step};
 use crate::expr::{Code, Expr};
 
 /// No block has this number.
@@ -39,6 +39,7 @@ struct Sweep<'a, 'm> {
     code: Code<'m>,
     operations: &'a Operations<'m>,
     at: Expr<'m>,
+    is_uniform: bool,
     /// With rounds: the place at which a parked thread goes on, and what it waits for.
     rounds: Option<(Expr<'m>, Parking<'m>)>,
     numbers: HashMap<Block<'m>, i32>,
@@ -61,7 +62,8 @@ pub fn run<'m>(kernel: Function<'m>, region: &Region<'m>, operations: &Operation
         code,
         operations,
         at: local(),
-        rounds: region.takes_rounds.then(|| (local(), Parking::new(code))),
+        is_uniform: region.kind == Kind::Uniform,
+        rounds: (region.kind == Kind::Rounds).then(|| (local(), Parking::new(code))),
         numbers: HashMap::new(),
         places: HashMap::new(),
         pieces: Vec::new(),
@@ -130,7 +132,7 @@ impl<'m> Sweep<'_, 'm> {
                         let needs_block = self.lay_out(body);
                         has_point |= needs_block;
                         let goes_on = self.is_at(header);
-                        ([], if needs_block { self.operations.any(goes_on) } else { goes_on })
+                        ([], if needs_block && !self.is_uniform { self.operations.any(goes_on) } else { goes_on })
                     });
                     open = None;
                     continue;
