@@ -46,6 +46,12 @@ int main() {
           near(native::recip(x), 4 / 3.0));
     CHECK(near(native::powr(x, 2.0f), 0.5625, 64) && near(half_precision::cos(x), 0.7316888688738209));
   });
+  check_on_both("beside std", [](Checks &check, int one) {
+    using namespace std;
+    assert(one == 1);
+    CHECK(ceil(size_t(one)) == 1 && pow(2.0f, one) == 2 && fmax(one, 0.5f) == 1 && ldexp(3, one) == 6);
+    CHECK(min(one, 2) == 1 && clamp(one, 2, 3) == 2 && abs(-one) == 1 && all(sqrt(float2(4 * one)) == 2));
+  });
   check_on_both("integers", [](Checks &check, int one) {
     const int most = 0x7fffffff * one;
     CHECK(sycl::clz(uchar(one)) == 7 && sycl::ctz(short(one - 1)) == 16 && sycl::popcount(char(-one)) == 8);

@@ -6,15 +6,15 @@ namespace sycl {
 namespace detail {
 
 template <class T, class Operation> T reduce_in_warp(T x, const Operation &operation) {
-  using namespace hardware;
+  using hardware::lane, hardware::lanes, hardware::warp_size;
   bool is_full = lanes() == warp_size;
 #pragma unroll
   for (unsigned distance = warp_size / 2; distance > 0; distance /= 2) {
-    T other = shuffle_xor(x, distance);
+    T other = hardware::shuffle_xor(x, distance);
     if (is_full || (lane() ^ distance) < lanes()) x = detail::combine(operation, x, other);
   }
   // In a short warp only the first lane has seen every value.
-  return is_full ? x : shuffle(x, 0);
+  return is_full ? x : hardware::shuffle(x, 0);
 }
 
 template <class T, class Operation> T scan_in_warp(T x, const Operation &operation) {
@@ -42,11 +42,11 @@ template <class Pointer> using pointee = std::decay_t<decltype(*std::declval<Poi
 
 template <class Group, class T, class Operation, detail::if_group<Group> = 0>
 T reduce_over_group(Group, T x, Operation operation) {
-  using namespace detail::hardware;
+  namespace hardware = detail::hardware;
   x = detail::reduce_in_warp(x, operation);
   if constexpr (!detail::is_warp<Group>) {
-    const T *totals = publish(x, lane() == 0, warp());
-    x = detail::fold(totals[0], totals + 1, warps() - 1, operation);
+    const T *totals = hardware::publish(x, hardware::lane() == 0, hardware::warp());
+    x = detail::fold(totals[0], totals + 1, hardware::warps() - 1, operation);
   }
   return x;
 }

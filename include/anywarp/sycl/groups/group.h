@@ -13,6 +13,8 @@ public:
 
 namespace detail {
 
+namespace bases {
+
 // The members that group and nd_item have in common.
 struct work_group_operations {
   template <class To, class From, access::address_space ToSpace, access::address_space FromSpace,
@@ -32,6 +34,8 @@ struct work_group_operations {
     atomic_fence(memory_order::acq_rel, memory_scope::work_group);
   }
 };
+
+} // namespace bases
 
 template <class Index, unsigned (*Register)(int)> Index read_axes() {
   return index_of<Index>([](int dimension) { return Register(Index::dimensions - 1 - dimension); });

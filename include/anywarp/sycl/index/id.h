@@ -17,6 +17,8 @@ struct no_conversion {
 };
 template <int Dims> using scalar_index = std::conditional_t<Dims == 1, std::size_t, no_conversion>;
 
+namespace bases {
+
 template <class Self, int Dims> class coordinates {
   static_assert(Dims >= 1 && Dims <= 3, "an index has one, two or three dimensions");
   std::size_t values[Dims] = {};
@@ -79,6 +81,8 @@ public:
   friend constexpr Self operator++(Self &self, int) noexcept { return ++self - 1; }
   friend constexpr Self operator--(Self &self, int) noexcept { return --self + 1; }
 };
+
+} // namespace bases
 
 // The id or range whose coordinate in each dimension is `of(dimension)`.
 template <class Index, class Of> constexpr Index index_of(Of of) {

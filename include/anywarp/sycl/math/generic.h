@@ -41,22 +41,28 @@ template <class... Operands> using real = if_real<typename common<Operands...>::
 // The scalar type that the elements of T are computed in.
 template <class T> using scalar = widened<element_of<T>>;
 
+template <class T, class... Extra> using given_no = std::enable_if_t<sizeof...(Extra) == 0, T>;
+
 } // namespace sycl::detail
 
 // `kind` is number, integer or real. `Result` may name R, the operands' common type, and the expression may name S, the
 // type of its variables x, y and z.
+// The empty pack makes the function lose to another template, such as std::pow, that is in scope beside it.
 #define __ANYWARP_SYCL_1(kind, Result, name, ...)                         \
-  template <class X, class R = sycl::detail::kind<X>> Result name(X a) {  \
+  template <class X, class... None, class R = sycl::detail::kind<X>>      \
+  sycl::detail::given_no<Result, None...> name(X a, None...) {            \
     using S = sycl::detail::scalar<R>;                                    \
     return sycl::detail::map<Result>([](S x) { return __VA_ARGS__; }, a); \
   }
-#define __ANYWARP_SYCL_2(kind, Result, name, ...)                                         \
-  template <class X, class Y, class R = sycl::detail::kind<X, Y>> Result name(X a, Y b) { \
-    using S = sycl::detail::scalar<R>;                                                    \
-    return sycl::detail::map<Result>([](S x, S y) { return __VA_ARGS__; }, a, b);         \
+#define __ANYWARP_SYCL_2(kind, Result, name, ...)                                 \
+  template <class X, class Y, class... None, class R = sycl::detail::kind<X, Y>>  \
+  sycl::detail::given_no<Result, None...> name(X a, Y b, None...) {               \
+    using S = sycl::detail::scalar<R>;                                            \
+    return sycl::detail::map<Result>([](S x, S y) { return __VA_ARGS__; }, a, b); \
   }
-#define __ANYWARP_SYCL_3(kind, Result, name, ...)                                                          \
-  template <class X, class Y, class Z, class R = sycl::detail::kind<X, Y, Z>> Result name(X a, Y b, Z c) { \
-    using S = sycl::detail::scalar<R>;                                                                     \
-    return sycl::detail::map<Result>([](S x, S y, S z) { return __VA_ARGS__; }, a, b, c);                  \
+#define __ANYWARP_SYCL_3(kind, Result, name, ...)                                            \
+  template <class X, class Y, class Z, class... None, class R = sycl::detail::kind<X, Y, Z>> \
+  sycl::detail::given_no<Result, None...> name(X a, Y b, Z c, None...) {                     \
+    using S = sycl::detail::scalar<R>;                                                       \
+    return sycl::detail::map<Result>([](S x, S y, S z) { return __VA_ARGS__; }, a, b, c);    \
   }

@@ -111,9 +111,10 @@ __ANYWARP_SYCL_2(number, R, min, y < x ? y : x)
 __ANYWARP_SYCL_2(number, R, max, x < y ? y : x)
 __ANYWARP_SYCL_3(number, R, clamp, detail::math::clamp(x, y, z))
 
-#define __ANYWARP_WITH_INT(name, function)                                                             \
-  template <class X, class Y, class R = detail::real<X>, class = detail::number<Y>> R name(X a, Y b) { \
-    return detail::map<R>([](detail::scalar<R> x, int n) { return function(x, n); }, a, b);            \
+#define __ANYWARP_WITH_INT(name, function)                                                         \
+  template <class X, class Y, class... None, class R = detail::real<X>, class = detail::number<Y>> \
+  detail::given_no<R, None...> name(X a, Y b, None...) {                                           \
+    return detail::map<R>([](detail::scalar<R> x, int n) { return function(x, n); }, a, b);        \
   }
 __ANYWARP_WITH_INT(ldexp, std::ldexp)
 __ANYWARP_WITH_INT(pown, detail::math::pown)

@@ -8,10 +8,11 @@ template <class T, std::size_t N> class marray;
 
 namespace detail {
 
+namespace bases {
 template <class Vector, int... Indices> class swizzled;
-
-// A base class, by which argument-dependent look-up finds the operators below.
+// By this, argument-dependent look-up finds the operators below.
 struct elementwise {};
+} // namespace bases
 
 // `owner` is the type that holds such a value, and `with<U>` the same shape with other elements.
 template <class T> struct shape {
@@ -88,6 +89,8 @@ using common_shape = std::enable_if_t<leads<A, B> || leads<B, A>, owner_of<std::
 template <class Shaped> inline constexpr bool has_bits = !is_real<element_of<Shaped>>;
 template <class Shaped> inline constexpr bool has_numbers = is_number<element_of<Shaped>>;
 
+namespace bases {
+
 #define __ANYWARP_ARITHMETIC(op, allowed)                                                                 \
   template <class A, class B, class R = common_shape<A, B>, only_if<allowed<R>> = 0>                      \
   constexpr R operator op(const A &a, const B &b) {                                                       \
@@ -135,6 +138,8 @@ template <class A, only_if<is_shaped<A>> = 0> constexpr truth_of<A> operator!(co
 __ANYWARP_STEP(++, +=)
 __ANYWARP_STEP(--, -=)
 #undef __ANYWARP_STEP
+
+} // namespace bases
 
 // The conversion of a value with one element to that element. Others convert to a type that nothing takes.
 template <class T, std::size_t N> struct unconvertible {

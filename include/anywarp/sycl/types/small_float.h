@@ -4,6 +4,8 @@
 namespace sycl {
 namespace detail {
 
+namespace bases {
+
 struct binary16 {
   using storage = _Float16;
   static constexpr int digits = 11, min_exponent = -13, max_exponent = 16;
@@ -95,6 +97,8 @@ public:
     return input >> wide, value = wide, input;
   }
 };
+
+} // namespace bases
 
 template <class T> inline constexpr bool is_real = std::is_floating_point_v<T> || is_small_float<T>;
 template <class T> inline constexpr bool is_number = std::is_arithmetic_v<T> || is_small_float<T>;

@@ -14,6 +14,8 @@ namespace detail {
 // Three elements take the room of four.
 constexpr int padded(int count) { return count == 3 ? 4 : count; }
 
+namespace bases {
+
 // The members that a vec and a swizzle have in common, given Self's `operator[]` and `swizzle`.
 template <class Self, class T, int N> class vector_members : elementwise {
   constexpr Self &self() { return static_cast<Self &>(*this); }
@@ -105,6 +107,8 @@ public:
   }
   constexpr const swizzled &operator=(const swizzled &other) const { return *this = vec<T, N>(other); }
 };
+
+} // namespace bases
 
 } // namespace detail
 

@@ -2,6 +2,8 @@
 
 use anywarp_llvm::{Builder, Function, Module};
 
+use crate::expr::Code;
+
 /// By their `double` names. The `float` ones end in `f`.
 const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 expm1 \
                     fabs fdim floor fma fmax fmin fmod frexp hypot ilogb j0 j1 jn ldexp lgamma llrint llround log \
@@ -13,6 +15,8 @@ pub(super) fn redirect(module: &Module<'_>) {
         let name = function.name();
         if let Some(twin) = math_twin(&name) {
             function.replace_uses_with(*module.declare(&twin, function.value_type()));
+        } else if name == "__assert_fail" {
+            assert_as_cuda(module, function);
         } else if is_failure(&name) {
             trap_instead_of(module, function);
         }
@@ -24,6 +28,17 @@ fn math_twin(name: &str) -> Option<String> {
     let name = if name.starts_with("lrint") || name.starts_with("lround") { format!("l{name}") } else { name.into() };
     let is_known = |stem: &str| MATH.split(' ').any(|known| known == stem);
     (is_known(&name) || name.strip_suffix('f').is_some_and(is_known)).then(|| format!("__nv_{name}"))
+}
+
+/// A GPU's driver has only `__assertfail`, which also takes the size of a character.
+fn assert_as_cuda<'m>(module: &'m Module<'m>, function: Function<'m>) {
+    for call in function.calls() {
+        let builder = Builder::before(module, call);
+        let code = Code(&builder);
+        let arguments = call.arguments().into_iter().map(|argument| code.of(argument)).chain([code.int(64, 1)]);
+        code.call("__assertfail", call.ty(), &arguments.collect::<Vec<_>>());
+        module.erase(call);
+    }
 }
 
 /// What the C++ library calls to throw, or when a check of its own fails.
