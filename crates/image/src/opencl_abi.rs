@@ -14,6 +14,9 @@ use crate::Relocation;
 
 pub const ENTRY: &str = "anywarp_kernel";
 
+/// The build option that makes a program that [uses sub-groups](Program::uses_sub_groups) do without them.
+pub const WITHOUT_SUB_GROUPS: &str = "-D WITHOUT_SUB_GROUPS";
+
 /// The alignment of [`Parameter::Constants`] and [`Parameter::ArgumentsInMemory`].
 pub const DATA_ALIGN: usize = 128;
 
@@ -51,11 +54,8 @@ pub enum Warps {
     /// Lanes exchange values through local memory.
     #[default]
     Emulated,
-    /// `cl_intel_required_subgroup_size` with 32, `cl_khr_subgroup_shuffle` and `cl_khr_subgroup_ballot`. A sub-group
-    /// operation is known to work only where the whole work-group reaches it.
+    /// `cl_intel_required_subgroup_size` with 32, `cl_khr_subgroup_shuffle` and `cl_khr_subgroup_ballot`.
     SubGroups,
-    /// The same, and one sub-group may run such an operation while others do not: `cl_intel_subgroups` on Intel's drivers.
-    IndependentSubGroups,
     /// NVIDIA's driver on Volta or later, which takes inline PTX.
     Ptx,
 }
@@ -66,12 +66,11 @@ impl Features {
         let (memory, warps) = match name.strip_prefix("opencl")? {
             "" => (Memory::Addressed, Warps::Emulated),
             ":plain" => (Memory::Pooled, Warps::Emulated),
-            ":pocl" => (Memory::Addressed, Warps::SubGroups),
-            ":intel" => (Memory::Addressed, Warps::IndependentSubGroups),
+            ":pocl" | ":intel" => (Memory::Addressed, Warps::SubGroups),
             ":nvidia" => (Memory::Addressed, Warps::Ptx),
             _ => return None,
         };
-        let is_pocl = warps == Warps::SubGroups;
+        let is_pocl = name.ends_with("pocl");
         Some(Self {
             memory,
             warps,
@@ -118,6 +117,7 @@ pub struct Program {
     pub constants: Constants,
     /// A block may wait for another.
     pub may_wait: bool,
+    pub uses_sub_groups: bool,
     /// How barriers and warp operations are carried out, for the trace.
     pub summary: String,
 }

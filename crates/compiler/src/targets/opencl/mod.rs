@@ -32,6 +32,9 @@ const REDUCIBLE: &str = "lower-switch,fix-irreducible";
 const LLVM_OPTIONS: [&str; 2] = ["-expand-div-rem-bits=64", "-expand-fp-convert-bits=64"];
 
 pub fn compile(module: Module<'_>, request: &Request<'_>, features: &Features) -> Result<(Vec<u8>, Compiled)> {
+    // Drivers differ in how they deal other shapes into sub-groups.
+    let is_ragged = features.warps == Warps::SubGroups && !convergence::has_whole_rows(request.specialisation.block);
+    let features = &Features { warps: if is_ragged { Warps::Emulated } else { features.warps }, ..*features };
     anywarp_llvm::set_options(&LLVM_OPTIONS);
     // The device pass's own. It only tells LLVM that branches diverge, and what unrolling costs on a GPU.
     let machine = TargetMachine::new(&module.triple(), "sm_80", "", true)?;

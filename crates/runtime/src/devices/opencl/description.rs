@@ -164,7 +164,7 @@ impl Description {
         let warps = match () {
             () if !may("sub-groups") => Warps::Emulated,
             () if vendor.starts_with("NVIDIA") && info(NVIDIA_MAJOR).number() >= 7 => Warps::Ptx,
-            () if has_sub_groups && vendor.starts_with("Intel") => Warps::IndependentSubGroups,
+
             () if has_sub_groups => Warps::SubGroups,
             () => Warps::Emulated,
         };
@@ -243,7 +243,7 @@ impl Description {
         };
         let warps = match self.features.warps {
             Warps::Emulated => "emulated",
-            Warps::SubGroups | Warps::IndependentSubGroups => "sub-groups",
+            Warps::SubGroups => "sub-groups",
             Warps::Ptx => "the GPU's own",
         };
         let lacks = [(self.features.doubles, "; no doubles"), (self.features.long_atomics, "; no 64-bit atomics")];

@@ -70,7 +70,7 @@ impl Kernel {
             let reason = format!("kernel {} needs {need}, which {} lacks", KernelName(name), device.name);
             return Err(ErrorCode::NotSupported.because(reason));
         }
-        let (built, driver) = (build::program(&context, name, request.bytes, &program.options)?, context.driver);
+        let (built, driver) = (build::program(&context, name, request.bytes, program)?, context.driver);
         let entry = CString::new(ENTRY).expect("the name holds no nul");
         let handle = create!(driver, clCreateKernel(built.handle, entry.as_ptr()))?;
         let local = Info::read(|size, value, length| {

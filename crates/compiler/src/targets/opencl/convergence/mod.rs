@@ -53,6 +53,11 @@ pub struct Outcome {
     pub summary: String,
 }
 
+/// Whether each row of the block is made of whole warps.
+pub fn has_whole_rows(block: Option<[u32; 3]>) -> bool {
+    block.is_some_and(|[width, ..]| width % anywarp_image::WARP_SIZE == 0)
+}
+
 /// Old code counts on the lanes of a warp making a volatile access together. Comes before optimising, so that such an
 /// access is not copied into the sides of a branch.
 pub fn mark_lock_step<'m>(module: &'m Module<'m>, kernel: Function<'m>) {
@@ -76,7 +81,7 @@ pub fn run<'m>(module: &'m Module<'m>, kernel: Function<'m>, features: &Features
     Primitive::Pause.calls(module).into_iter().for_each(|pause| module.erase(pause));
     let builder = calls::builder_at_start(module, kernel);
     let code = Code(&builder);
-    let operations = Operations::new(code, features.warps, block);
+    let operations = Operations::new(code);
     if features.warps == Warps::Ptx {
         operations.lower_natively(kernel, may_wait);
         return Outcome { may_wait, takes_tickets: false, summary: "warps in PTX".into() };
@@ -89,7 +94,7 @@ pub fn run<'m>(module: &'m Module<'m>, kernel: Function<'m>, features: &Features
         });
     }
     isolate_points(module, kernel);
-    let regions = plan::regions(module, kernel, &operations, features.needs_flat_barriers);
+    let regions = plan::regions(module, kernel, has_whole_rows(block), features.needs_flat_barriers);
     if !regions.is_empty() {
         ssa::demote(module, kernel);
         regions.iter().for_each(|region| sweep::run(kernel, region, &operations));

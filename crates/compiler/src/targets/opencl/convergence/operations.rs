@@ -2,14 +2,13 @@
 
 use std::cell::{Cell, OnceCell};
 
-use anywarp_image::WARP_SIZE;
-use anywarp_image::opencl_abi::Warps;
 use anywarp_llvm::{Builder, Function, Opcode, Type, Value};
 
 use super::Point;
 use crate::expr::{Code, Expr};
 use crate::simt::Primitive;
 use crate::targets::opencl::builtin::{self, Builtin};
+use crate::targets::opencl::interface;
 
 /// The library's `enum Stop`.
 #[derive(Clone, Copy)]
@@ -24,26 +23,14 @@ enum Stop {
 
 pub struct Operations<'m> {
     pub code: Code<'m>,
-    warps: Warps,
-    /// Whether each row of the block is made of whole warps.
-    pub has_whole_rows: bool,
     /// A local that counts the exchanges through local memory, once there is one.
     round: OnceCell<Expr<'m>>,
     has_votes: Cell<bool>,
 }
 
 impl<'m> Operations<'m> {
-    pub fn new(code: Code<'m>, warps: Warps, block: Option<[u32; 3]>) -> Self {
-        let has_whole_rows = block.is_some_and(|[width, ..]| width % WARP_SIZE == 0);
-        // Drivers differ in how they deal other shapes into sub-groups.
-        let warps = if has_whole_rows || warps == Warps::Ptx { warps } else { Warps::Emulated };
-        Self { code, warps, has_whole_rows, round: OnceCell::new(), has_votes: Cell::new(false) }
-    }
-
-    /// Whether a warp can carry out this point while the others are elsewhere.
-    pub fn runs_by_warp(&self, call: Value<'m>) -> bool {
-        let is_of_warp = matches!(Point::of(call), Some(Point::Collective | Point::Together));
-        self.warps == Warps::IndependentSubGroups && is_of_warp && Primitive::of(call) != Some(Primitive::Match)
+    pub fn new(code: Code<'m>) -> Self {
+        Self { code, round: OnceCell::new(), has_votes: Cell::new(false) }
     }
 
     pub fn counts(call: Value<'m>) -> bool {
@@ -54,8 +41,22 @@ impl<'m> Operations<'m> {
         Builtin::Pinned.call(self.code, name, result, arguments)
     }
 
+    /// Calls a function of the library in the next round.
     fn emulate(&self, name: &str, result: Type<'m>, arguments: &[Expr<'m>]) -> Expr<'m> {
-        builtin::emulate(self.code, name, result, &[&[self.next_round()], arguments].concat())
+        self.in_round(self.code.int(32, 1), name, result, arguments)
+    }
+
+    /// The same for one that may run on sub-groups. It then passes no barrier, and takes no round.
+    fn in_warp(&self, name: &str, arguments: &[Expr<'m>]) -> Expr<'m> {
+        let word = self.code.module().int(32);
+        self.in_round(self.code.of(interface::read(self.code.0, "WARP_ROUNDS", word)), name, word, arguments)
+    }
+
+    fn in_round(&self, step: Expr<'m>, name: &str, result: Type<'m>, arguments: &[Expr<'m>]) -> Expr<'m> {
+        let counter = *self.round.get_or_init(|| self.code.of(self.code.0.local(step.ty())));
+        let round = counter.load(step.ty()) + step;
+        counter.store(round);
+        builtin::emulate(self.code, name, result, &[&[round], arguments].concat())
     }
 
     fn operands(&self, call: Value<'m>) -> Vec<Expr<'m>> {
@@ -77,21 +78,14 @@ impl<'m> Operations<'m> {
     /// Carries out a point where the builder is, for the threads that are there.
     pub fn replace(&self, call: Value<'m>, is_here: Expr<'m>) {
         let (module, operands) = (self.code.module(), self.operands(call));
-        let (word, has_sub_groups) = (module.int(32), self.warps != Warps::Emulated);
-        let ballot = |condition: Expr<'m>| match has_sub_groups {
-            true => self.call("sub_group_vote", word, &[condition]),
-            false => self.emulate("ballot_lanes", word, &[condition]),
-        };
+        let (word, ballot) = (module.int(32), |condition: Expr<'m>| self.in_warp("ballot_lanes", &[condition]));
         let result = match Primitive::of(call) {
-            Some(Primitive::Shuffle) if has_sub_groups => {
-                self.call("sub_group_shuffle", word, &[operands[1], operands[2] & 31])
-            }
-            Some(Primitive::Shuffle) => self.emulate("shuffle_lanes", word, &operands[1..]),
+            Some(Primitive::Shuffle) => self.in_warp("shuffle_lanes", &operands[1..]),
             Some(Primitive::Ballot) => ballot(is_here.pick(operands[1], 0)) & operands[0],
             Some(Primitive::ActiveMask) => ballot(is_here),
             Some(Primitive::Match) => self.emulate("match_lanes", word, &[is_here, operands[1]]) & operands[0],
             Some(Primitive::BarrierCount) => self.emulate("count_threads", word, &[is_here.pick(operands[0], 0)]),
-            _ if self.runs_by_warp(call) => self.call("sub_group_sync", module.void(), &[]),
+
             _ => self.call("sync_block", module.void(), &[]),
         };
         self.finish(call, result);
@@ -125,14 +119,6 @@ impl<'m> Operations<'m> {
             };
             self.finish(call, self.call(name, call.ty(), &self.operands(call)));
         }
-    }
-
-    fn next_round(&self) -> Expr<'m> {
-        let word = self.code.module().int(32);
-        let counter = *self.round.get_or_init(|| self.code.of(self.code.0.local(word)));
-        let round = counter.load(word) + 1;
-        counter.store(round);
-        round
     }
 
     /// Whether `condition` holds for any thread of the block.

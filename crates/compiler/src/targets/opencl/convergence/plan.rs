@@ -10,7 +10,6 @@ use anywarp_image::WARP_SIZE;
 use anywarp_llvm::{Block, Function, Module, Opcode, Value};
 
 use super::Point;
-use super::operations::Operations;
 use crate::simt::cfg::{Cfg, PostDominators, closure};
 use crate::simt::shape::{Lanes, Linear, Shape};
 use crate::simt::uniformity::Uniformity;
@@ -57,7 +56,7 @@ struct Survey<'a, 'm> {
 pub fn regions<'m>(
     module: &'m Module<'m>,
     kernel: Function<'m>,
-    operations: &Operations<'m>,
+    has_whole_rows: bool,
     needs_flat_barriers: bool,
 ) -> Vec<Region<'m>> {
     let cfg = Cfg::of(kernel);
@@ -68,7 +67,7 @@ pub fn regions<'m>(
     }
     let has_effect = (0..cfg.len()).map(|block| cfg.instructions([block]).any(has_effect)).collect();
     let survey = Survey { cfg: &cfg, meetings: PostDominators::of(&cfg), points, has_effect };
-    let mut drafts = survey.forks(module, operations);
+    let mut drafts = survey.forks(module, has_whole_rows);
     drafts.extend(survey.waits(&drafts));
     if needs_flat_barriers {
         drafts.extend(survey.branches_over_points());
@@ -127,10 +126,10 @@ impl<'m> Survey<'_, 'm> {
         self.points[block].is_some_and(|(kind, _)| kind == point)
     }
 
-    fn forks(&self, module: &Module<'_>, operations: &Operations<'m>) -> Vec<Draft> {
+    fn forks(&self, module: &Module<'_>, has_whole_rows: bool) -> Vec<Draft> {
         let cfg = self.cfg;
         let (wary, trusting) = (across_block(module, cfg, false), across_block(module, cfg, true));
-        let in_warp = operations.has_whole_rows.then(|| across_warp(module, cfg));
+        let in_warp = has_whole_rows.then(|| across_warp(module, cfg));
         let splits_warp = |fork: usize| in_warp.as_ref().is_none_or(|it| it.splits(fork));
         let mut forks: Vec<(usize, HashSet<usize>)> = (0..cfg.len())
             .filter(|&block| wary.splits(block) && self.meetings.sides(cfg, block).len() > 1)
@@ -142,12 +141,6 @@ impl<'m> Survey<'_, 'm> {
             let has_barrier = decided.iter().any(|&block| self.is(block, Point::Barrier));
             trusting.splits(*fork) || !has_barrier || !decided.contains(fork) && self.busy_sides(*fork) < 2
         });
-        // On sub-groups that run by themselves, a warp operation needs the block only if its own warp may part.
-        let needs_block = |block: &usize| {
-            let warp_parts = || forks.iter().any(|(fork, decided)| decided.contains(block) && splits_warp(*fork));
-            self.points[*block].is_some_and(|(_, call)| !operations.runs_by_warp(call) || warp_parts())
-        };
-        let needing: HashSet<usize> = (0..cfg.len()).filter(needs_block).collect();
         let draft = |(fork, decided): &(usize, HashSet<usize>)| {
             if decided.iter().any(|&block| self.is(block, Point::Barrier)) && self.contests_barrier(*fork) {
                 // Barriers pair up by their number, not their place, so all later ones are in doubt.
@@ -157,13 +150,11 @@ impl<'m> Survey<'_, 'm> {
                 if splits_warp(*fork) && self.contests_collective(*fork) { Kind::Rounds } else { Kind::Divergent };
             Draft { blocks: decided.iter().copied().chain([*fork]).collect(), kind }
         };
-        let mut drafts: Vec<Draft> =
-            forks.iter().filter(|(_, decided)| !decided.is_disjoint(&needing)).map(draft).collect();
-        // The block enters a region as one, so a fork that decides on it is part of it.
-        let inside: HashSet<usize> = drafts.iter().flat_map(|draft| draft.blocks.iter().copied()).collect();
-        let around = forks.iter().filter(|(_, decided)| decided.is_disjoint(&needing) && !decided.is_disjoint(&inside));
-        drafts.extend(around.map(draft));
-        drafts
+        forks
+            .iter()
+            .filter(|(_, decided)| decided.iter().any(|&block| self.points[block].is_some()))
+            .map(draft)
+            .collect()
     }
 
     /// What follows a waiting loop may be what ends another thread's wait, up to a barrier that the block reaches as one.

@@ -52,8 +52,4 @@ static ushort float_to_bfloat(float value) {
   return value != value ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
-#define sub_group_sync() sub_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
-
-#define sub_group_vote(condition) sub_group_ballot(condition).x
-
 #define scale_by_power(value, exponent) ldexp(value, (int)(exponent))

@@ -30,7 +30,7 @@ static uint take_ticket(local struct Scratch *scratch, global char *counter) {
   return keep(scratch->total);
 }
 
-static uint shuffle_lanes(local struct Scratch *scratch, uint round, uint value, uint lane) {
+static uint read_lane(local struct Scratch *scratch, uint round, uint value, uint lane) {
   scratch->word[round & 1][THREAD()] = value;
   barrier(CLK_LOCAL_MEM_FENCE);
   return keep(scratch->word[round & 1][FIRST_LANE() + (lane & 31)]);
@@ -40,15 +40,22 @@ static uint shuffle_lanes(local struct Scratch *scratch, uint round, uint value,
 #define EIGHT_FLAGS(first) \
   ((uint)((scratch->flags[round & 1][(FIRST_LANE() + first) / 8] & 0x0101010101010101) * 0x0102040810204080 >> 56) << first)
 
-static uint ballot_lanes(local struct Scratch *scratch, uint round, bool condition) {
+static uint gather_flags(local struct Scratch *scratch, uint round, bool condition) {
   FLAGS()[THREAD()] = condition;
   barrier(CLK_LOCAL_MEM_FENCE);
   return keep(EIGHT_FLAGS(0) | EIGHT_FLAGS(8) | EIGHT_FLAGS(16) | EIGHT_FLAGS(24)) & ~0U >> (32 - LANES());
 }
 
+// What a shuffle or a ballot adds to the round.
+#define WARP_ROUNDS 1
+
+#define shuffle_lanes read_lane
+
+#define ballot_lanes gather_flags
+
 static uint match_lanes(local struct Scratch *scratch, uint round, bool is_here, ulong value) {
   scratch->wide[THREAD()] = value;
-  uint present = ballot_lanes(scratch, round, is_here), lanes = 0;
+  uint present = gather_flags(scratch, round, is_here), lanes = 0;
   for (uint lane = 0; lane < 32; ++lane) lanes |= (uint)(keep(scratch->wide[FIRST_LANE() + lane]) == value) << lane;
   barrier(CLK_LOCAL_MEM_FENCE);
   return lanes & present;

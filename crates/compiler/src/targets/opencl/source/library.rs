@@ -1,6 +1,6 @@
 //! Picks from the OpenCL C library the definitions that a kernel names.
 //!
-//! A definition is a paragraph, and may name those before it. Its name is the word before its first `(` or `{`.
+//! A definition is a paragraph, and may name those before it. It is a macro, a function, a struct or an enum.
 
 use std::collections::HashSet;
 
@@ -13,6 +13,7 @@ const EMULATED: &str = include_str!("../library/emulated.cl");
 const POOLED: &str = include_str!("../library/pooled.cl");
 const ORDERED: &str = include_str!("../library/ordered.cl");
 const REPEATED_LOADS: &str = include_str!("../library/repeated_loads.cl");
+const SUB_GROUPS: &str = include_str!("../library/sub_groups.cl");
 const PTX: &str = include_str!("../library/ptx.cl");
 
 /// The definitions that `code` needs. Those for a feature replace common ones of the same name.
@@ -21,6 +22,7 @@ pub fn needed_by(code: &str, features: &Features) -> String {
         (features.memory == Memory::Pooled, POOLED),
         (features.ordered_atomics, ORDERED),
         (features.repeats_loads, REPEATED_LOADS),
+        (features.warps == Warps::SubGroups, SUB_GROUPS),
         (features.warps == Warps::Ptx, PTX),
     ];
     let files = optional.into_iter().filter_map(|(is_on, file)| is_on.then_some(file));
@@ -46,7 +48,10 @@ fn code_lines(paragraph: &str) -> impl Iterator<Item = &str> {
     paragraph.lines().filter(|line| !line.starts_with("//"))
 }
 
-/// Of a function, a macro with parameters, or a struct.
 fn name_of(paragraph: &str) -> Option<&str> {
-    words(code_lines(paragraph).next()?.split(['(', '{']).next()?).last()
+    let first = code_lines(paragraph).find(|line| !line.starts_with("#if"))?;
+    match first.strip_prefix("#define") {
+        Some(definition) => words(definition).next(),
+        None => words(first.split(['(', '{']).next()?).last(),
+    }
 }

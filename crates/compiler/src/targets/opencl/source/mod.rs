@@ -80,8 +80,9 @@ pub fn write<'m>(
     text.extend(aliases.iter().flat_map(|alias| [alias, "\n"]));
     text += &format!("\n{library}");
     text.extend(block.map(|_| "__attribute__((reqd_work_group_size(WIDTH, HEIGHT, DEPTH)))\n"));
-    if words(&body).chain(words(&library)).any(|word| word.starts_with("sub_group_")) {
-        text += "__attribute__((intel_reqd_sub_group_size(32)))\n";
+    program.uses_sub_groups = mentions(|word| word.starts_with("sub_group_"));
+    if program.uses_sub_groups {
+        text += "#ifndef WITHOUT_SUB_GROUPS\n__attribute__((intel_reqd_sub_group_size(32)))\n#endif\n";
     }
     let declarations: Vec<String> = parameters.into_iter().map(|(declaration, _)| declaration).collect();
     text += &format!("kernel void {ENTRY}({}) {{\n", declarations.join(", "));
