@@ -1,6 +1,10 @@
 // What must come before the C++ library in a SYCL file.
 #pragma once
 
+#ifndef __clang__
+#error "this file is SYCL: compile it with -fsycl"
+#endif
+
 #include <anywarp/sycl/config.h>
 
 #ifdef __SYCL_DEVICE_ONLY__

@@ -11,7 +11,21 @@ const LIBRARY_SWITCHES: [&str; 7] =
     ["NDEBUG", "_GLIBCXX_", "_FILE_OFFSET_BITS", "_FORTIFY_SOURCE", "_TIME_BITS", "__STDC_WANT_", "SYCL_SIMPLE_"];
 
 pub fn attributes(tokens: &[Token<'_>]) -> Vec<Edit> {
-    (0..tokens.len()).filter_map(|index| attribute_list(&tokens[index..])).flatten().collect()
+    let mut edits = Vec::new();
+    for index in 0..tokens.len() {
+        if let Some(list) = attribute_list(&tokens[index..]) {
+            edits.extend(list.into_iter().chain(lambdas_noexcept(&tokens[..index])));
+        }
+    }
+    edits
+}
+
+/// Drops a `noexcept` that ends `tokens`, which in a lambda no GNU attribute may follow. Kernels throw nothing anyway.
+fn lambdas_noexcept(tokens: &[Token<'_>]) -> Option<Edit> {
+    let (last, before) = tokens.split_last().filter(|(last, _)| last.is("noexcept"))?;
+    let opens_parameters = |&open: &usize| before[open].is("(") && closing(&before[open..]) == Some(before.len() - 1 - open);
+    let open = (1..before.len()).rev().find(opens_parameters)?;
+    before[open - 1].is("]").then(|| Edit::replacing(&[*last], ""))
 }
 
 /// Whether `sycl.hpp` might mean something else after this text than before it.
@@ -72,7 +86,8 @@ mod tests {
                 " __attribute__((,\nannotate(\"anywarp.sycl.reqd_sub_group_size\", 32)))",
             ),
             ("[[using sycl: device_has(A...)]]", r#" __attribute__(( annotate("anywarp.sycl.device_has", A...)))"#),
-            ("[[sycl::device_has()]]", " __attribute__(())"),
+            ("[=](T (i)) noexcept[[sycl::device_has()]]", "[=](T (i))  __attribute__(())"),
+            ("f(T i) noexcept[[sycl::device_has()]]", "f(T i) noexcept __attribute__(())"),
         ] {
             assert_eq!(rewritten(before), after);
         }

@@ -26,8 +26,8 @@ use crate::expr::{Code, Expr};
 const PREFIX: &str = "__nv_";
 
 /// LLVM's intrinsics that a back end would turn into calls of the C library.
-const LIBRARY_INTRINSICS: &str = "acos asin atan atan2 cos cosh exp exp10 exp2 ldexp llrint llround log log10 log2 pow \
-                                  powi round sin sinh tan tanh";
+const LIBRARY_INTRINSICS: &str = "acos asin atan atan2 cos cosh exp exp10 exp2 frexp ldexp llrint llround log log10 \
+                                  log2 modf pow powi round sin sinh tan tanh";
 
 /// Defines every math function that `module` only declares, as one that is always inlined.
 ///
@@ -80,9 +80,14 @@ pub fn redirect_intrinsics(module: &Module<'_>) {
             _ => continue,
         };
         let builder = Builder::before(module, instruction);
-        let arguments: Vec<Expr<'_>> = arguments.into_iter().map(|argument| Code(&builder).of(argument)).collect();
-        let call = Code(&builder).call(&format!("{PREFIX}{name}{suffix}"), instruction.ty(), &arguments);
-        module.replace(instruction, call.value);
+        // Where an intrinsic gives a pair, the function stores the second part through a pointer.
+        let ty = instruction.ty();
+        let second = ty.is_aggregate().then(|| builder.local(ty.member(1)));
+        let arguments: Vec<Expr<'_>> = arguments.into_iter().chain(second).map(|it| Code(&builder).of(it)).collect();
+        let first_type = second.map_or(ty, |_| ty.member(0));
+        let first = Code(&builder).call(&format!("{PREFIX}{name}{suffix}"), first_type, &arguments).value;
+        let pair = |at| builder.insert_value(builder.insert_value(ty.poison(), first, 0), builder.load(ty.member(1), at), 1);
+        module.replace(instruction, second.map_or(first, pair));
     }
 }
 
