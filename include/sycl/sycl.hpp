@@ -57,6 +57,7 @@
 #include <anywarp/sycl/host/elements.h>
 #include <anywarp/sycl/host/accessor.h>
 #include <anywarp/sycl/host/local_accessor.h>
+#include <anywarp/sycl/host/device_global.h>
 #include <anywarp/sycl/host/handler.h>
 #include <anywarp/sycl/host/queue.h>
 #include <anywarp/sycl/host/usm.h>

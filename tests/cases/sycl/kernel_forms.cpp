@@ -1,5 +1,5 @@
 // Checks each way to launch a kernel, the C++ library inside kernels, and a second file's functions and kernels.
-// Flags: -O2 include/external.cpp
+// Flags: -O2 -std=c++20 include/external.cpp
 #include <complex>
 #include <immintrin.h>
 
@@ -7,7 +7,8 @@
 
 constexpr sycl::specialization_id<int> factor(2);
 constexpr sycl::specialization_id<std::array<float, 3>> weights(std::array<float, 3>{1, 2, 3});
-const int primes[] = {2, 3, 5, 7};
+device_global<const int[4]> primes{2, 3, 5, 7};
+static device_global<int[2]> own;
 
 // Only the host can do these.
 thread_local std::string host_only;
@@ -17,9 +18,9 @@ long double host_sum(__m128 v) {
   return _mm_cvtss_f32(v) + typeid(v).name()[0];
 }
 
-// The other file has a function of this name too, with a kernel of its own.
+// The other file has its own function and variable of these names, and its own kernel.
 static void mark(sycl::queue &q, int *out) {
-  q.single_task([=] { out[0] = triple(primes[out[0]]); });
+  q.single_task([=] { out[0] = triple(primes[out[0]]) + own[1], calls += 1; });
 }
 
 template <int D> void covers(sycl::queue &q, sycl::range<D> all) {
@@ -75,9 +76,12 @@ int main() {
   show("constants", 3);
 
   out[0] = 2;
+  const int hundred = 100;
+  q.copy(&hundred, own, 1, 1);
   mark(q, out);
   mark_from_afar(q, out + 1);
-  show("two files", 2);
+  q.memcpy(out + 2, calls);
+  show("two files", 3);
 
   real[0] = 2.5f;
   q.single_task([=, pair = std::tuple(3, 0.5)] {

@@ -1,6 +1,6 @@
 //! Respells SYCL's kernel attributes, which clang drops, as annotations, whose values reach the IR.
 
-use super::lexer::{Token, closing, starts_with};
+use super::lexer::{Kind, Token, closing, starts_with};
 use super::rules::Edit;
 
 const KEPT: [&str; 4] = ["reqd_work_group_size", "work_group_size_hint", "reqd_sub_group_size", "device_has"];
@@ -13,6 +13,7 @@ const LIBRARY_SWITCHES: [&str; 7] =
 pub fn attributes(tokens: &[Token<'_>]) -> Vec<Edit> {
     let mut edits = Vec::new();
     for index in 0..tokens.len() {
+        edits.extend(external(tokens, index).into_iter().flatten());
         if let Some(list) = attribute_list(&tokens[index..]) {
             edits.extend(list.into_iter().chain(lambdas_noexcept(&tokens[..index])));
         }
@@ -20,10 +21,34 @@ pub fn attributes(tokens: &[Token<'_>]) -> Vec<Edit> {
     edits
 }
 
+/// Moves `SYCL_EXTERNAL` to the start of its declaration, the one place where clang takes the attribute that it holds.
+fn external(tokens: &[Token<'_>], index: usize) -> Option<[Edit; 2]> {
+    const MACRO: &str = "SYCL_EXTERNAL";
+    tokens[index].is(MACRO).then_some(())?;
+    let removal = Edit::replacing(&tokens[index..=index], "");
+    if let [keyword, language, ..] = &tokens[index + 1..]
+        && keyword.is("extern")
+        && language.kind == Kind::String
+    {
+        return Some([removal, Edit::new(language.end()..language.end(), format!(" {MACRO} "))]);
+    }
+    let line = &tokens[tokens[..=index].iter().rposition(|token| token.starts_line)?..index];
+    // In a directive, only a macro's body is code.
+    let code = if line.first()?.is("#") { line.get(3..).filter(|_| line[1].is("define"))? } else { line };
+    let is_in_specifiers = |at: &usize| {
+        let is_scope = code[*at].is(":")
+            && [at + 1, at.wrapping_sub(1)].iter().any(|&it| code.get(it).is_some_and(|it| it.is(":")));
+        code[*at].kind == Kind::Word || code[*at].is("*") || code[*at].is("&") || is_scope
+    };
+    let first = code[(0..code.len()).rev().take_while(is_in_specifiers).last()?];
+    Some([removal, Edit::new(first.start..first.start, format!("{MACRO} "))])
+}
+
 /// Drops a `noexcept` that ends `tokens`, which in a lambda no GNU attribute may follow. Kernels throw nothing anyway.
 fn lambdas_noexcept(tokens: &[Token<'_>]) -> Option<Edit> {
     let (last, before) = tokens.split_last().filter(|(last, _)| last.is("noexcept"))?;
-    let opens_parameters = |&open: &usize| before[open].is("(") && closing(&before[open..]) == Some(before.len() - 1 - open);
+    let opens_parameters =
+        |&open: &usize| before[open].is("(") && closing(&before[open..]) == Some(before.len() - 1 - open);
     let open = (1..before.len()).rev().find(opens_parameters)?;
     before[open - 1].is("]").then(|| Edit::replacing(&[*last], ""))
 }
@@ -91,6 +116,19 @@ mod tests {
         ] {
             assert_eq!(rewritten(before), after);
         }
+    }
+
+    #[test]
+    fn sycl_external_goes_first() {
+        for (before, after) in [
+            (r#"SYCL_EXTERNAL extern "C" int f();"#, r#" extern "C" SYCL_EXTERNAL  int f();"#),
+            ("public: inline a::b *SYCL_EXTERNAL f();", "public: SYCL_EXTERNAL inline a::b * f();"),
+            ("#define API extern SYCL_EXTERNAL", "#define API SYCL_EXTERNAL extern "),
+        ] {
+            assert_eq!(rewritten(before), after);
+        }
+        let text = "#ifndef SYCL_EXTERNAL\n#define SYCL_EXTERNAL\n#endif\nBEGIN\nSYCL_EXTERNAL int f();";
+        assert_eq!(rewritten(text), text);
     }
 
     #[test]

@@ -24,6 +24,10 @@ entries! {
         Ok(kind.write(KINDS.iter().take_while(|&&kind| found.is_none_or(|found| found.0 != kind)).count())?)
     }
 
+    fn __anywarpSyclVariable(on_host: Address, device: usize, out: Out<Address>) {
+        Ok(out.write(usm::variable(on_host, devices::get(device)?)?)?)
+    }
+
     /// `memory` may be null.
     fn __anywarpSyclCreateBuffer(bytes: usize, memory: Address, out: Out<Box<Buffer>>) {
         Ok(out.write(Box::new(Buffer::new(bytes, Some(memory).filter(|memory| !memory.is_null()))))?)

@@ -38,6 +38,11 @@ entries! {
         kernels::by_id(id).map(|function| set_message(&kernels::name(&function)))
     }
 
+    fn __anywarpSyclResidentGroups(id: Address, device: usize, items: u32, local_bytes: usize, out: Out<u64>) {
+        let function = kernels::by_id(id)?;
+        Ok(out.write(kernels::resident_groups(&function, devices::get(device)?, items, local_bytes)?)?)
+    }
+
     fn __anywarpSyclKernelNumber(id: Address, device: usize, name: In<c_char>, out: Out<u64>) {
         let function = kernels::by_id(id)?;
         Ok(out.write(kernels::number(&function, devices::get(device)?, &name.text()?.to_string_lossy())?)?)

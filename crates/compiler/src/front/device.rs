@@ -34,7 +34,7 @@ pub fn compile(
 ) -> Result<(Vec<u8>, Interface)> {
     let context = Context::default();
     let mut module = context.parse(bitcode)?;
-    let separable = options.separable || sycl::device::is_separable(&module);
+    let separable = options.separable || (options.sycl && sycl::device::is_separable(&module));
     if options.sycl {
         sycl::device::prepare(&mut module, separable, diagnostics);
     }

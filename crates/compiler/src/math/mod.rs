@@ -86,7 +86,8 @@ pub fn redirect_intrinsics(module: &Module<'_>) {
         let arguments: Vec<Expr<'_>> = arguments.into_iter().chain(second).map(|it| Code(&builder).of(it)).collect();
         let first_type = second.map_or(ty, |_| ty.member(0));
         let first = Code(&builder).call(&format!("{PREFIX}{name}{suffix}"), first_type, &arguments).value;
-        let pair = |at| builder.insert_value(builder.insert_value(ty.poison(), first, 0), builder.load(ty.member(1), at), 1);
+        let pair =
+            |at| builder.insert_value(builder.insert_value(ty.poison(), first, 0), builder.load(ty.member(1), at), 1);
         module.replace(instruction, second.map_or(first, pair));
     }
 }

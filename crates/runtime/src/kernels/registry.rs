@@ -153,7 +153,10 @@ impl Runtime {
 
     /// The address and size of a variable on the current device.
     pub fn symbol(&'static self, symbol: Address) -> Result<(Address, usize)> {
-        let device = self.current_device()?;
+        self.symbol_on(self.current_device()?, symbol)
+    }
+
+    pub(crate) fn symbol_on(&self, device: &'static Device, symbol: Address) -> Result<(Address, usize)> {
         let locate = |(module, index): (Arc<Module>, usize)| -> Result<(Address, usize)> {
             Ok((module.instance(device)?.addresses[index], module.manifest()?.variables[index].size as usize))
         };

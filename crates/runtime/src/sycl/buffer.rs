@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use super::lane::Lane;
 use super::movement::{self, Block};
 use super::node::{self, Node};
-use super::{Result, devices};
+use super::{Result, devices, usm};
 use crate::backend::{Address, MemoryKind};
 use crate::memory::Owned;
 use crate::system::Unpoisoned;
@@ -167,9 +167,7 @@ impl Storage {
         };
         let start = match self.allocations.lock().unpoisoned().entry(lane.as_ref().map(|_| device.ordinal)) {
             Entry::Occupied(entry) => entry.get().address(),
-            Entry::Vacant(entry) => {
-                entry.insert(Runtime::get().memory.allocate_owned(device, kind, self.bytes)?).address()
-            }
+            Entry::Vacant(entry) => entry.insert(usm::obtain(device, kind, self.bytes)?).address(),
         };
         Ok(Home { start, lane })
     }

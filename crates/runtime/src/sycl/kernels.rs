@@ -59,6 +59,12 @@ pub fn check_support(function: &Function, device: &Device) -> Result<()> {
     Ok(())
 }
 
+/// How many work-groups run at once on the whole device.
+pub fn resident_groups(function: &Function, device: &'static Device, items: u32, local_bytes: usize) -> Result<u64> {
+    let units = devices::number(device, "max_compute_units")?;
+    Ok(units * u64::from(function.resident_blocks(device, items, local_bytes)?))
+}
+
 /// `name` is that of a descriptor in `sycl::info::kernel_device_specific`, or one that the headers build theirs from.
 pub fn number(function: &Function, device: &'static Device, name: &str) -> Result<u64> {
     let features = &function.kernel()?.features;

@@ -5,9 +5,10 @@ use std::sync::Mutex;
 
 use super::{Errc, Result};
 use crate::backend::{Address, MemoryKind};
+use crate::devices::check;
 use crate::memory::Owned;
 use crate::system::Unpoisoned;
-use crate::{Device, Runtime};
+use crate::{Device, ErrorCode, Runtime};
 
 /// What every back end aligns to.
 const NATURAL_ALIGNMENT: usize = 256;
@@ -34,11 +35,18 @@ pub fn allocate(
         return Ok(Address::NULL);
     }
     let slack = alignment.saturating_sub(NATURAL_ALIGNMENT);
-    let memory = Runtime::get().memory.allocate_owned(device, kind, bytes.saturating_add(slack))?;
+    let memory = obtain(device, kind, bytes.saturating_add(slack))?;
     let start = memory.address();
     let address = start.offset(start.get().next_multiple_of(alignment.max(1)) - start.get());
     ALLOCATIONS.lock().unpoisoned().insert(address, Entry { memory, bytes, kind, context });
     Ok(address)
+}
+
+/// Memory that `anywarp check` traces to the program's call.
+pub(super) fn obtain(device: &'static Device, kind: MemoryKind, bytes: usize) -> Result<Owned> {
+    let memory = Runtime::get().memory.allocate_owned(device, kind, bytes)?;
+    check::active().inspect(|checker| checker.memory.attribute_to_caller(memory.address().get()));
+    Ok(memory)
 }
 
 /// Like `cudaFree`, this waits for the device.
@@ -54,6 +62,14 @@ pub fn free(address: Address) -> Result<()> {
     // Destructors free memory while the exception for a fault is on its way, and must not throw another.
     _ = Runtime::get().memory.drain(device);
     Ok(())
+}
+
+/// Where a device keeps a `device_global`. One that is constant, or that no kernel uses, stays with the host.
+pub fn variable(on_host: Address, device: &'static Device) -> Result<Address> {
+    match Runtime::get().symbol_on(device, on_host) {
+        Err(error) if error.code == ErrorCode::InvalidSymbol => Ok(on_host),
+        found => Ok(found?.0),
+    }
 }
 
 /// The kind and the device of the context's allocation that holds `address`.

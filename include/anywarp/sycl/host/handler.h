@@ -130,6 +130,17 @@ public:
                                  detail::runtime::access{false, false, true});
   }
 
+  template <class T, class P>
+  void memcpy(detail::device_global<T, P> &to, const void *from, std::size_t bytes = sizeof(T),
+              std::size_t offset = 0) {
+    memcpy(detail::locate(to, queue_.target, bytes, offset), from, bytes);
+  }
+  template <class T, class P>
+  void memcpy(void *to, const detail::device_global<T, P> &from, std::size_t bytes = sizeof(T),
+              std::size_t offset = 0) {
+    memcpy(to, detail::locate(from, queue_.target, bytes, offset), bytes);
+  }
+
   void ext_oneapi_barrier() {
     begin_action();
     check(detail::runtime::__anywarpSyclMakeBarrier(group_));

@@ -37,6 +37,11 @@ public:
     if (!bundle_->runs(state_, on)) detail::fail(errc::invalid, "the kernel cannot run on this device");
     return Descriptor::query(state_, on);
   }
+  template <class Descriptor, class Queue, int D>
+  typename Descriptor::return_type ext_oneapi_get_info(const Queue &on, const range<D> &group,
+                                                       std::size_t local_bytes) const {
+    return Descriptor::query(state_, on.get_device(), group.size(), local_bytes);
+  }
 
 private:
   friend detail::inside;
@@ -272,6 +277,17 @@ __ANYWARP_IS(global_work_size, range<3>,
 #undef __ANYWARP_NUMBER
 #undef __ANYWARP_IS
 } // namespace info::kernel_device_specific
+
+namespace ext::oneapi::experimental::info::kernel_queue_specific {
+struct max_num_work_groups {
+  using return_type = std::size_t;
+  static return_type query(const kernel_id &id, const sycl::device &on, unsigned items, std::size_t local_bytes) {
+    using namespace sycl::detail;
+    return runtime::ask<std::uint64_t>(runtime::__anywarpSyclResidentGroups, inside::of(id), inside::of(on), items,
+                                       local_bytes);
+  }
+};
+} // namespace ext::oneapi::experimental::info::kernel_queue_specific
 
 } // namespace sycl
 

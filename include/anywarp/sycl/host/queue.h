@@ -108,8 +108,30 @@ public:
     return submit_after(after, [&](handler &group) { group.ext_oneapi_barrier(); });
   }
 
+  template <class T, class P>
+  event memcpy(detail::device_global<T, P> &to, const void *from, std::size_t bytes = sizeof(T), std::size_t offset = 0,
+               events after = {}) {
+    return submit_after(after, [&](handler &group) { group.memcpy(to, from, bytes, offset); });
+  }
+  template <class T, class P>
+  event memcpy(void *to, const detail::device_global<T, P> &from, std::size_t bytes = sizeof(T), std::size_t offset = 0,
+               events after = {}) {
+    return submit_after(after, [&](handler &group) { group.memcpy(to, from, bytes, offset); });
+  }
+  template <class T, class P, class Element = std::remove_all_extents_t<T>>
+  event copy(const detail::given<Element> *from, detail::device_global<T, P> &to,
+             std::size_t count = sizeof(T) / sizeof(Element), std::size_t first = 0, events after = {}) {
+    return memcpy(to, from, count * sizeof(Element), first * sizeof(Element), after);
+  }
+  template <class T, class P, class Element = std::remove_all_extents_t<T>>
+  event copy(const detail::device_global<T, P> &from, detail::given<Element> *to,
+             std::size_t count = sizeof(T) / sizeof(Element), std::size_t first = 0, events after = {}) {
+    return memcpy(to, from, count * sizeof(Element), first * sizeof(Element), after);
+  }
+
   // These take placeholder accessors.
-  template <class From, class To> event copy(const From &from, const To &to) {
+  template <class From, class To>
+  auto copy(const From &from, const To &to) -> decltype(std::declval<handler &>().copy(from, to), event()) {
     return submit([&](handler &group) { group.copy(from, to); });
   }
   template <class Accessor, class T> event fill(const Accessor &to, const T &pattern) {

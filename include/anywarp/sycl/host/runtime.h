@@ -42,6 +42,8 @@ unsigned __anywarpSyclDeviceNumber(std::size_t device, const char *name, std::ui
 unsigned __anywarpSyclDeviceText(std::size_t device, const char *name) noexcept;
 unsigned __anywarpSyclKernelIds(const void **, std::size_t *count) noexcept;
 unsigned __anywarpSyclKernelName(const void *id) noexcept;
+unsigned __anywarpSyclResidentGroups(const void *id, std::size_t device, unsigned items, std::size_t local_bytes,
+                                     std::uint64_t *) noexcept;
 unsigned __anywarpSyclKernelNumber(const void *id, std::size_t device, const char *name, std::uint64_t *) noexcept;
 
 unsigned __anywarpSyclAllocate(std::size_t device, std::uint64_t context, std::size_t kind, std::size_t bytes,
@@ -49,6 +51,7 @@ unsigned __anywarpSyclAllocate(std::size_t device, std::uint64_t context, std::s
 unsigned __anywarpSyclFree(void *) noexcept;
 unsigned __anywarpSyclFindAllocation(const void *, std::uint64_t context, std::size_t *kind,
                                      std::size_t *device) noexcept;
+unsigned __anywarpSyclVariable(const void *on_host, std::size_t device, void **) noexcept;
 unsigned __anywarpSyclCreateBuffer(std::size_t bytes, const void *memory, buffer **) noexcept;
 unsigned __anywarpSyclCreateSubBuffer(buffer *, std::size_t offset, std::size_t bytes, buffer **) noexcept;
 unsigned __anywarpSyclWaitForBuffer(buffer *) noexcept;

@@ -1,5 +1,8 @@
 #pragma once
 #include <sycl/sycl.hpp>
 
-SYCL_EXTERNAL int triple(int value);
+using sycl::ext::oneapi::experimental::device_global;
+
+inline device_global<int> calls;
+extern SYCL_EXTERNAL int triple(int value);
 void mark_from_afar(sycl::queue &q, int *out);

@@ -51,10 +51,11 @@ impl Kernel {
     /// What a kernel shares with its twin on the other side. Only lambdas from one macro expansion share it too.
     fn identity(&self) -> (String, Vec<&str>) {
         let positions = self.name.split("(lambda at ").skip(1).filter_map(|rest| rest.split(')').next());
-        // In SYCL, only the device tells one file's static names from another's.
-        let mangled = self.mangled.rsplit_once("__intern__").map_or(self.mangled.as_str(), |parts| parts.0);
         // One side may know a file by a longer path than the other.
-        (names::without_lambda_numbers(mangled), positions.filter_map(|at| at.rsplit('/').next()).collect())
+        (
+            names::without_lambda_numbers(names::plain(&self.mangled)),
+            positions.filter_map(|at| at.rsplit('/').next()).collect(),
+        )
     }
 }
 
@@ -62,6 +63,10 @@ impl Interface {
     /// Defined or only declared.
     pub fn has_variable(&self, name: &str) -> bool {
         self.variables.contains_key(name)
+    }
+
+    pub fn name_of_variable(&self, plain: &str) -> Option<&str> {
+        self.variables.keys().map(String::as_str).find(|name| names::plain(name) == plain)
     }
 
     pub fn of_device<'m>(module: &'m Module<'m>, separable: bool) -> Self {

@@ -1,5 +1,10 @@
 //! Compares kernels' names, which for Thrust run to thousands of characters.
 
+/// A name without what tells one file's static names from another's. In SYCL, only the device adds that.
+pub fn plain(mangled: &str) -> &str {
+    mangled.rsplit_once("__intern__").map_or(mangled, |parts| parts.0)
+}
+
 /// A mangled name without the numbers of its lambdas, which shift when one pass sees a lambda that the other does not.
 pub fn without_lambda_numbers(mangled: &str) -> String {
     if !mangled.contains("Ul") && !mangled.contains("$_") {

@@ -33,7 +33,7 @@ pub fn embed(
 ) -> Result<Embedded> {
     let context = Context::default();
     let mut module = context.parse(bitcode)?;
-    sycl::host::add_registration(&mut module, device.separable)?;
+    sycl::host::add_registration(&mut module, device)?;
     let mismatches = agreement::check(&module, device);
     let report = |severity: &str| mismatches.iter().map(|mismatch| mismatch.report(severity)).collect::<String>();
     if !mismatches.is_empty() && !options.mismatch_is_warning {

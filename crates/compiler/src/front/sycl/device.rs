@@ -2,29 +2,28 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use anywarp_image::demangled;
 use anywarp_llvm::{AttributePlace, DebugKind, DebugType, Function, Linkage, Module};
 
-use super::{features, library, local_memory, location, marked};
+use super::{features, library, local_memory, location, marked, variables};
 use crate::diagnostics::Diagnostics;
-use crate::front::describe::instructions_using;
 use crate::front::normalise::is_kernel;
-use crate::simt::SHARED_SPACE;
 
-/// Whether the file defines or calls a `SYCL_EXTERNAL` function, and so needs a device link.
+/// Whether the file shares functions or variables with others, and so needs a device link.
 pub fn is_separable(module: &Module<'_>) -> bool {
-    !marked(module, "external").is_empty()
+    !marked(module, "external").is_empty() || variables::are_shared(module)
 }
 
 pub fn prepare(module: &mut Module<'_>, separable: bool, diagnostics: &mut Diagnostics) {
-    let suffix = separable.then(|| BuildHasherDefault::<DefaultHasher>::new().hash_one(module.bitcode()));
+    // Another file may have static names like this one's.
+    let hash = separable.then(|| BuildHasherDefault::<DefaultHasher>::new().hash_one(module.bitcode()));
+    let suffix = hash.map_or_else(String::new, |hash| format!("__intern__{hash:x}"));
     for (function, _) in marked(module, "kernel") {
-        make_kernel(function, suffix);
+        make_kernel(function, &suffix);
         report_references(function, diagnostics);
     }
     features::attach(module);
     library::redirect(module);
-    report_variables(module, diagnostics);
+    variables::prepare(module, &suffix, diagnostics);
     for function in module.functions() {
         // SYCL forbids recursion, but programs have it, and our devices run it.
         function.remove_attribute(AttributePlace::Function, "norecurse");
@@ -35,7 +34,7 @@ pub fn prepare(module: &mut Module<'_>, separable: bool, diagnostics: &mut Diagn
 }
 
 /// clang's own kernel only calls `function`, and has neither the host's name for it nor types to compare.
-fn make_kernel(function: Function<'_>, suffix: Option<u64>) {
+fn make_kernel(function: Function<'_>, suffix: &str) {
     let callers = function.calls().into_iter().filter_map(|call| Some(call.block()?.function()));
     for entry in callers.filter(|caller| is_kernel(*caller)) {
         function.set_calling_convention(entry.calling_convention());
@@ -44,9 +43,8 @@ fn make_kernel(function: Function<'_>, suffix: Option<u64>) {
         }
         entry.set_linkage(Linkage::Internal);
     }
-    if let Some(suffix) = suffix.filter(|_| function.linkage() == Linkage::Internal) {
-        // Another file may have a kernel of its own with this name.
-        function.set_name(&format!("{}__intern__{suffix:x}", function.name()));
+    if function.linkage() == Linkage::Internal {
+        function.set_name(&(function.name() + suffix));
     }
     function.set_linkage(Linkage::WeakOdr);
 }
@@ -64,17 +62,6 @@ fn report_references(kernel: Function<'_>, diagnostics: &mut Diagnostics) {
             }
             DebugKind::Member | DebugKind::Alias | DebugKind::Array => pending.extend(ty.base()),
             _ => {}
-        }
-    }
-}
-
-/// clang would give the device a copy of its own, which the host's writes never reach.
-fn report_variables(module: &Module<'_>, diagnostics: &mut Diagnostics) {
-    for global in module.globals().into_iter().filter(|it| !it.is_read_only() && it.address_space() != SHARED_SPACE) {
-        for user in instructions_using(*global) {
-            let name = demangled(&global.name());
-            let advice = "make it constexpr, or capture a local copy";
-            diagnostics.error(user, format!("a SYCL kernel cannot use the global variable `{name}`; {advice}"));
         }
     }
 }

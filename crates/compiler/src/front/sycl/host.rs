@@ -1,9 +1,10 @@
 //! Gives the host pass's module the start-up code that clang writes for CUDA.
 
 use anyhow::Result;
-use anywarp_llvm::{Builder, Module};
+use anywarp_llvm::{Builder, Module, Value};
 
-use super::marked;
+use super::{marked, variables};
+use crate::front::agreement::Interface;
 
 const COMMON: &str = r#"
 @placeholder = private constant [1 x i8] zeroinitializer
@@ -45,7 +46,8 @@ define internal void @__cuda_module_ctor() {
 }
 "#;
 
-pub fn add_registration(module: &mut Module<'_>, separable: bool) -> Result<()> {
+pub fn add_registration(module: &mut Module<'_>, device: &Interface) -> Result<()> {
+    let separable = device.separable;
     let is_cuda = module.global("__cuda_fatbin_wrapper").is_some();
     if is_cuda || (marked(module, "kernel").is_empty() && !separable) {
         return Ok(());
@@ -55,19 +57,26 @@ pub fn add_registration(module: &mut Module<'_>, separable: bool) -> Result<()> 
     start_up.set_triple(&module.triple());
     start_up.set_data_layout(&module.data_layout());
     module.link(start_up)?;
-    register_kernels(module);
+    register_all(module, device);
     Ok(())
 }
 
-fn register_kernels<'m>(module: &'m Module<'m>) {
+fn register_all<'m>(module: &'m Module<'m>, device: &Interface) {
     let function = module.function("__cuda_register_globals").expect("it was just linked in");
     let builder = Builder::before(module, function.instructions()[0]);
     let (handle, pointer) = (function.parameters()[0], module.pointer(0));
-    let register = module.declare("__cudaRegisterFunction", module.void().function(&[pointer; 4]));
+    let register = |entry: &str, subject: Value<'m>, name: &str| {
+        let name = *module.add_constant("anywarp.name", module.bytes(format!("{name}\0").as_bytes()));
+        builder.call(module.declare(entry, module.void().function(&[pointer; 4])), &[handle, subject, name, name]);
+    };
     let identify = module.declare("__anywarpSyclRegisterKernel", module.void().function(&[pointer; 2]));
     for (stub, arguments) in marked(module, "kernel") {
-        let name = *module.add_constant("anywarp.name", module.bytes(format!("{}\0", stub.name()).as_bytes()));
-        builder.call(register, &[handle, *stub, name, name]);
+        register("__cudaRegisterFunction", *stub, &stub.name());
         builder.call(identify, &[*stub, arguments[0]]);
+    }
+    for variable in variables::changing(module) {
+        if let Some(name) = device.name_of_variable(&variable.name()) {
+            register("__cudaRegisterVar", *variable, name);
+        }
     }
 }

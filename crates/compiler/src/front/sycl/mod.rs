@@ -9,6 +9,7 @@ pub mod hierarchical;
 pub mod host;
 mod library;
 mod local_memory;
+mod variables;
 
 use anywarp_llvm::{Function, Module, SourceLine, Value};
 
