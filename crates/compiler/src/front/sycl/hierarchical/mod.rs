@@ -65,7 +65,7 @@ fn inline(module: &mut Module<'_>) {
 /// Leaves out the markers at its ends.
 fn item_scope<'m>(module: &'m Module<'m>, kernel: Function<'m>) -> HashSet<Value<'m>> {
     let following = |instruction: Value<'m>| {
-        let starts = instruction.next().is_none().then(|| instruction.successors()).unwrap_or_default();
+        let starts = if instruction.is_terminator() { instruction.successors() } else { Vec::new() };
         let next = instruction.next().into_iter().chain(starts.into_iter().filter_map(|it| it.first_instruction()));
         next.filter(|&next| !is_marker(next, END)).collect::<Vec<_>>()
     };
