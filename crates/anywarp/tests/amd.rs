@@ -108,6 +108,17 @@ fn finished_code_runs_without_the_compiler() {
     assert!(project.attempt("ANYWARP_COMPILE=/nowhere amd-emu gfx942 ./app").stderr.contains("/nowhere"));
 }
 
+#[test]
+fn every_merged_form_gives_the_same_answers() {
+    let project = Project::new();
+    project.run("anywarp cc -DGRID=11 -DLAUNCHES=1 $CASES/nvidia/merged_blocks.cu -o app");
+    let expected = fs::read_to_string(repository().join("tests/cases/nvidia/merged_blocks.expected")).unwrap();
+    for form in 0..12 {
+        assert_eq!(project.run(&format!("ANYWARP_FORM={form} amd-emu gfx906 ./app")), expected, "form {form}");
+    }
+    assert!(!project.run("grep -rl _4b1x1 cache").is_empty(), "no blocks were merged");
+}
+
 /// HIP's runtime calls its own functions by name, and would get ours.
 #[test]
 fn nothing_exports_a_name_of_hips() {

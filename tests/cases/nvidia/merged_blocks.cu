@@ -4,8 +4,13 @@
 #include <cstdlib>
 #include <vector>
 
+#ifndef GRID
+#define GRID 1103
+#define LAUNCHES 120
+#endif
+
 // No factor divides the grid, and the last block is partly idle.
-constexpr int BLOCKS = 1103, THREADS = 64, N = BLOCKS * THREADS - 21;
+constexpr int BLOCKS = GRID, THREADS = 64, N = BLOCKS * THREADS - 21;
 
 __host__ __device__ int collatz(unsigned value) {
   int steps = 0;
@@ -47,7 +52,7 @@ int main() {
   cudaMemcpy(in, input.data(), N * sizeof(int), cudaMemcpyHostToDevice);
   auto check = [&](const char *name, void (*kernel)(const int *, int *), auto expected) {
     int wrong = 0;
-    for (int launch = 0; launch < 120; launch++) {
+    for (int launch = 0; launch < LAUNCHES; launch++) {
       cudaMemset(out, -1, N * sizeof(int));
       kernel<<<BLOCKS, THREADS, THREADS * sizeof(int)>>>(in, out);
       cudaMemcpy(output.data(), out, N * sizeof(int), cudaMemcpyDeviceToHost);

@@ -13,6 +13,7 @@ const C_CONVENTION: u32 = 0;
 /// Version 6 needs ROCm 6.3.
 const CODE_OBJECT_VERSION: u32 = 500;
 const MOST_THREADS: u32 = 1024;
+const WIDEST_ACCESS: u32 = 16;
 /// Gives a kernel the address of its parameters, which start with the [`Launch`].
 pub const ARGUMENTS: &str = "llvm.amdgcn.kernarg.segment.ptr";
 const REQUIRED_BLOCK: &str = "reqd_work_group_size";
@@ -22,6 +23,7 @@ pub fn run(module: &mut Module<'_>, machine: &TargetMachine) {
     module.set_data_layout(&machine.data_layout());
     module.add_flag("amdhsa_code_object_version", CODE_OBJECT_VERSION);
     join_dynamic_shared(module);
+    align_shared_arrays(module);
     // Code then reaches what the runtime fills in without a table of addresses.
     module.globals().into_iter().filter(|it| it.is_externally_initialized()).for_each(|global| global.protect());
     for function in calls::definitions(module) {
@@ -132,10 +134,19 @@ fn move_locals<'m>(module: &'m Module<'m>, function: Function<'m>) {
 fn join_dynamic_shared(module: &Module<'_>) {
     let mut dynamic = module.globals();
     dynamic.retain(|global| global.address_space() == SHARED_SPACE && global.is_declaration());
-    if let Some(align) = dynamic.iter().map(|global| global.alignment().max(16)).max() {
+    if let Some(align) = dynamic.iter().map(|global| global.alignment().max(WIDEST_ACCESS)).max() {
         let all = module.add_global("dynamic_shared", module.int(8).array(0), SHARED_SPACE);
         all.set_alignment(align);
         dynamic.iter().for_each(|global| global.replace_uses_with(*all));
+    }
+}
+
+/// Neighbouring elements can then move in one instruction.
+fn align_shared_arrays(module: &Module<'_>) {
+    for global in module.globals().into_iter().filter(|global| global.address_space() == SHARED_SPACE) {
+        if module.size_of(global.value_type()) >= WIDEST_ACCESS.into() {
+            global.set_alignment(global.alignment().max(WIDEST_ACCESS));
+        }
     }
 }
 
