@@ -1,7 +1,8 @@
 //! Compiles ahead on cores that would stand idle while a launch waits for its kernel.
 //!
-//! An image lists kernels in about the order in which the source uses them, and a kernel with launch bounds, as nearly
-//! all of CUB's have, is nearly always launched with just that many threads. So the next jobs can be guessed.
+//! An image lists kernels in about the order in which the source uses them. A kernel with launch bounds, as nearly all
+//! of CUB's have, is nearly always launched with just that many threads, and of the others two in three have the block
+//! of the kernel before. So the next jobs can be guessed.
 
 use std::fs;
 use std::sync::Arc;
@@ -32,12 +33,8 @@ impl Guessing {
     /// Starts on the kernels after the one at `index`, which is about to be compiled as `job`.
     pub fn start(helper: &'static Helper, module: &Arc<Module>, index: usize, job: &Job) -> Self {
         let guesses = Arc::new(Guesses { wanted: AtomicBool::new(true), next: AtomicUsize::new(index + 1) });
-        let later = module.manifest().map_or(&[][..], |manifest| &manifest.kernels[index + 1..]);
-        let most = if helper.can_cache() && later.iter().any(|kernel| kernel.max_threads.is_some()) {
-            spare_cores()
-        } else {
-            0
-        };
+        let has_later = module.manifest().is_ok_and(|manifest| index + 1 < manifest.kernels.len());
+        let most = if helper.can_cache() && has_later { spare_cores() } else { 0 };
         let take = |threads: usize| (threads < most.min(MAX_THREADS)).then_some(threads + 1);
         while THREADS.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_ok() {
             let (guesses, module, job) = (Arc::clone(&guesses), Arc::clone(module), job.clone());
@@ -65,15 +62,12 @@ impl Drop for Guessing {
 
 impl Guesses {
     fn next(&self, module: &Module, like: &Job) -> Option<Job> {
-        while self.wanted.load(Ordering::Relaxed) {
-            let kernel = module.manifest().ok()?.kernels.get(self.next.fetch_add(1, Ordering::Relaxed))?;
-            if let Some(threads) = kernel.max_threads {
-                let block = (like.target != Target::CpuRef).then_some([threads, 1, 1]);
-                let specialisation = Specialisation { block, ..like.specialisation.clone() };
-                return Some(Job { kernel: kernel.name.clone(), target: like.target.clone(), specialisation });
-            }
-        }
-        None
+        self.wanted.load(Ordering::Relaxed).then_some(())?;
+        let kernel = module.manifest().ok()?.kernels.get(self.next.fetch_add(1, Ordering::Relaxed))?;
+        let bounds = kernel.max_threads.filter(|_| like.target != Target::CpuRef).map(|threads| [threads, 1, 1]);
+        let specialisation =
+            Specialisation { block: bounds.or(like.specialisation.block), ..like.specialisation.clone() };
+        Some(Job { kernel: kernel.name.clone(), target: like.target.clone(), specialisation })
     }
 }
 
