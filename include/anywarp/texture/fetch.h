@@ -40,14 +40,13 @@ __ANYWARP_FETCHES(texCubemapLayered, 2, (float x, float y, float z, int layer),
 
 // Linear memory has no filtering, and reads as zero outside its bounds.
 __ANYWARP_FETCH(tex1Dfetch, (int x), if (unsigned(x) >= unsigned(texture.size(0))) return _T{};
-                return with_reader<_T>(texture, [&](const auto &reader) { return reader.at(x, 0, 0); }).value())
+                return read_texel<_T>(texture, is_direct<_T>(texture), x, 0).value())
 
 // One channel of each of the four texels that linear filtering would blend.
 __ANYWARP_FETCH(
     tex2Dgather, (float x, float y, int channel = 0), footprint<2> around(texture, {x, y, 0}, 0, true);
-    texel_reader<_T, false> reader{texture};
-    auto one = [&](int across, int down) { return around.corner(reader, across, down, 0).channels[channel]; };
-    return _T{one(0, 1), one(1, 1), one(1, 0), one(0, 0)})
+    auto one = [&](int which) { return around.corner<_T>(texture, false, which).channels[channel]; };
+    return _T{one(2), one(3), one(1), one(0)})
 
 #undef __ANYWARP_GRADIENT_FETCHES
 #undef __ANYWARP_FETCHES

@@ -65,22 +65,19 @@ public:
 #undef __ANYWARP_FIELD
 
   __ANYWARP_DEVICE int texel_bytes() const { return channels() * channel_bytes(); }
-  __ANYWARP_DEVICE char *row(int y, int z) const {
-    return data() + unsigned(z) * slice_pitch() + unsigned(y) * row_pitch();
-  }
+  __ANYWARP_DEVICE char *slice(int z) const { return data() + unsigned(z) * slice_pitch(); }
+  __ANYWARP_DEVICE char *row(int y, int z) const { return slice(z) + unsigned(y) * row_pitch(); }
+  // Within a slice, texels and words are numbered in 32 bits, of which a vector holds twice as many.
+  __ANYWARP_DEVICE unsigned row_texels() const { return row_pitch() >> __builtin_ctz(texel_bytes()); }
 };
 
 __ANYWARP_DEVICE int clamp_index(int index, int size) { return higher(0, lower(index, size - 1)); }
 
-// One channel that is narrower than a word, or of another kind than the fetch asks for.
-template <class _Element>
-__ANYWARP_DEVICE _Element convert_channel(texture_view texture, const char *address, int channel) {
+// A channel that is narrower than a word, or of another kind than the fetch asks for. It is in the low end of `bits`.
+template <class _Element> __ANYWARP_DEVICE _Element convert_channel(texture_view texture, unsigned bits, int channel) {
   int bytes = texture.channel_bytes(), spare = 32 - 8 * bytes;
-  unsigned bits = bytes == 1   ? ((const unsigned char *)address)[channel]
-                  : bytes == 2 ? ((const unsigned short *)address)[channel]
-                               : ((const unsigned *)address)[channel];
   bool is_signed = texture.kind() == cudaChannelFormatKindSigned;
-  int value = is_signed ? int(bits << spare) >> spare : bits;
+  int value = is_signed ? int(bits << spare) >> spare : bits << spare >> spare;
   if constexpr (!__is_same(_Element, float)) return _Element(value);
   else {
     if (texture.kind() == cudaChannelFormatKindFloat && bytes == 2) {
@@ -95,23 +92,30 @@ __ANYWARP_DEVICE _Element convert_channel(texture_view texture, const char *addr
   }
 }
 
-// Reads texels. When `_Direct`, they are stored just as they are returned.
-template <class _T, bool _Direct> struct texel_reader {
-  typedef texel<_T> texel_t;
-  texture_view texture;
+// Whether texels are stored just as they are returned.
+template <class _T> __ANYWARP_DEVICE bool is_direct(texture_view texture) {
+  return texture.channels() == texel<_T>::count && texture.channel_bytes() == sizeof(typename texel<_T>::element);
+}
 
-  __ANYWARP_DEVICE texel_t at(int x, int y, int z) const {
-    if constexpr (_Direct) return from_bits<texel_t>(((const _T *)texture.row(y, z))[unsigned(x)]);
-    else {
-      const char *address = texture.row(y, z) + size_t(unsigned(x)) * texture.texel_bytes();
-      texel_t read = {};
+template <class _T> __ANYWARP_DEVICE texel<_T> read_texel(texture_view texture, bool direct, unsigned index, int z) {
+  const char *slice = texture.slice(z);
+  if (direct) return from_bits<texel<_T>>(((const _T *)slice)[index]);
+  // Channels that share a word are read together.
+  int bytes = texture.texel_bytes();
+  auto word_at = [=](int offset) { return ((const unsigned *)(slice + offset))[index * (bytes / 4)]; };
+  unsigned word = bytes == 1   ? ((const unsigned char *)slice)[index]
+                  : bytes == 2 ? ((const unsigned short *)slice)[index]
+                               : word_at(0);
+  texel<_T> read = {};
 #pragma unroll
-      for (int i = 0; i < texel_t::count; ++i)
-        if (i < texture.channels()) read.channels[i] = convert_channel<typename texel_t::element>(texture, address, i);
-      return read;
-    }
+  for (int i = 0; i < read.count; ++i) {
+    if (i >= texture.channels()) continue;
+    int offset = i * texture.channel_bytes();
+    if (i > 0 && offset % 4 == 0) word = word_at(offset);
+    read.channels[i] = convert_channel<typename texel<_T>::element>(texture, word >> offset % 4 * 8, i);
   }
-};
+  return read;
+}
 
 // The two texels on either side of a coordinate, along one axis.
 struct neighbours {
@@ -145,38 +149,50 @@ struct neighbours {
 
 // Where a fetch falls. `_Axes` coordinates are filtered; with fewer than three, `slice` picks the layer or cube face.
 template <int _Axes> struct footprint {
+  // Rows are kept as the numbers of their first texels.
   neighbours along[3];
 
   __ANYWARP_DEVICE footprint(texture_view texture, float3 at, int slice, bool blend)
       : along{neighbours::around(texture, 0, at.x, blend),
               _Axes > 1 ? neighbours::around(texture, 1, at.y, blend) : neighbours::exactly(0),
-              _Axes > 2 ? neighbours::around(texture, 2, at.z, blend) : neighbours::exactly(slice)} {}
+              _Axes > 2 ? neighbours::around(texture, 2, at.z, blend) : neighbours::exactly(slice)} {
+    for (int &row : along[1].index) row = unsigned(row) * texture.row_texels();
+  }
 
-  template <class _Reader> __ANYWARP_DEVICE auto corner(const _Reader &reader, int x, int y, int z) const {
-    auto read = reader.at(along[0].index[x], along[1].index[y], along[2].index[z]);
-    bool outside = along[0].on_border[x] | along[1].on_border[y] | along[2].on_border[z];
+  // Each bit of `which` picks a side along one axis.
+  template <class _T> __ANYWARP_DEVICE texel<_T> corner(texture_view texture, bool direct, int which) const {
+    int index[3];
+    bool outside = false;
 #pragma unroll
-    for (int i = 0; i < read.count; ++i) {
-      auto border = typename _Reader::texel_t::element(reader.texture.border(i));
-      read.channels[i] = outside ? border : read.channels[i];
+    for (int axis = 0; axis < 3; ++axis) {
+      bool is_far = axis < _Axes && which >> axis & 1;
+      index[axis] = is_far ? along[axis].index[1] : along[axis].index[0];
+      outside |= is_far ? along[axis].on_border[1] : along[axis].on_border[0];
     }
+    texel<_T> read = read_texel<_T>(texture, direct, unsigned(index[0]) + index[1], index[2]);
+#pragma unroll
+    for (int i = 0; i < read.count; ++i)
+      read.channels[i] = outside ? typename texel<_T>::element(texture.border(i)) : read.channels[i];
     return read;
   }
 
-  template <int _Axis = _Axes - 1, class _Reader>
-  __ANYWARP_DEVICE auto blended(const _Reader &reader, int y = 0, int z = 0) const {
-    if constexpr (_Axis == 0) return corner(reader, 0, y, z).towards(corner(reader, 1, y, z), along[0].weight);
-    else if constexpr (_Axis == 1) return blended<0>(reader, 0, z).towards(blended<0>(reader, 1, z), along[1].weight);
-    else return blended<1>(reader, 0, 0).towards(blended<1>(reader, 0, 1), along[2].weight);
+  // Blends along x, then y, then z. Conversion is long, and a kernel may hold dozens of fetches, so that stays a loop.
+  template <class _T, bool _Direct> __ANYWARP_DEVICE texel<_T> blended(texture_view texture, bool blend) const {
+    texel<_T> read, near[_Axes] = {};
+#pragma unroll(_Direct ? 1 << _Axes : 1)
+    for (int which = 0; which < 1 << _Axes; ++which) {
+      read = corner<_T>(texture, _Direct, which);
+      if (which == 0 && !blend) break;
+#pragma unroll
+      for (int axis = 0; axis < _Axes; ++axis) {
+        int sides = (2 << axis) - 1;
+        if ((which & sides) == sides) read = near[axis].towards(read, along[axis].weight);
+        else if ((which & sides) == sides / 2) near[axis] = read;
+      }
+    }
+    return read;
   }
 };
-
-// Calls `use` with the quickest reader that suits the texture's format.
-template <class _T, class _Use> __ANYWARP_DEVICE texel<_T> with_reader(texture_view texture, _Use use) {
-  if (texture.channels() == texel<_T>::count && texture.channel_bytes() == sizeof(typename texel<_T>::element))
-    return use(texel_reader<_T, true>{texture});
-  return use(texel_reader<_T, false>{texture});
-}
 
 // NVIDIA's texture units. Other devices have no sampler, and the comment tells the compiler to skip the instruction.
 template <class _T> __ANYWARP_DEVICE texel<_T> sample_in_hardware(unsigned long long sampler, float x, float y) {
@@ -199,14 +215,11 @@ template <class _T, int _Axes> __ANYWARP_DEVICE texel<_T> sample(texture_view te
     if (texture.sampler()) return sample_in_hardware<_T>(texture.sampler(), at.x, _Axes == 2 ? at.y : 0.5f);
   }
   slice = clamp_index(slice, texture.size(2));
-  if constexpr (texel<_T>::is_float) {
-    if (texture.filter() == cudaFilterModeLinear) {
-      footprint<_Axes> around(texture, at, slice, true);
-      return with_reader<_T>(texture, [&](const auto &reader) { return around.blended(reader); });
-    }
-  }
-  footprint<_Axes> around(texture, at, slice, false);
-  return with_reader<_T>(texture, [&](const auto &reader) { return around.corner(reader, 0, 0, 0); });
+  bool blend = texel<_T>::is_float && texture.filter() == cudaFilterModeLinear;
+  footprint<_Axes> around(texture, at, slice, blend);
+  if constexpr (!texel<_T>::is_float) return around.template corner<_T>(texture, is_direct<_T>(texture), 0);
+  else if (is_direct<_T>(texture)) return around.template blended<_T, true>(texture, blend);
+  else return around.template blended<_T, false>(texture, blend);
 }
 
 template <class _T, int _Axes>

@@ -152,6 +152,11 @@ impl Runtime {
             _ => sampling,
         };
         effective.check(levels[0].format)?;
+        let Level { region, format, .. } = levels[0];
+        // Kernels number the texels of a slice, and the words of wider texels, in 32 bits.
+        if region.pitch * region.rows / format.texel_bytes()?.min(4) > 1 << 32 {
+            return Err(ErrorCode::InvalidValue.because("a slice of a texture may have 2^32 texels and 16 GiB at most"));
+        }
         let sampler = match (&levels[..], resource) {
             ([level], Resource::Array(_) | Resource::Pitched { .. }) if level.size[2] == 1 => {
                 device.backend.create_sampler(&effective.plane(level))

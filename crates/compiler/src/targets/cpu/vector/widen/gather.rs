@@ -77,39 +77,45 @@ impl<'m> Widener<'_, 'm> {
             let lanes: Vec<Option<u32>> = (0..self.width as u32).map(kept).collect();
             return builder.shuffle(self.described(gather, access), short.poison(), &lanes);
         }
-        match *addresses {
-            Addresses::Indexed(base, indices, scale) if scale == size && i64::from(access.alignment()) >= size => {
-                builder
-                    .reinterpret(self.gather_within_words(access, base, indices, size, mask), self.wide_type(element))
-            }
-            _ => {
-                self.report.count_serial(access);
-                let load = |lane: &[Value<'m>]| self.described(load_unaligned(builder, element, lane[0]), access);
-                self.map_lanes(mask, &[self.pointers(addresses)], element, load)[0]
-            }
+        if i64::from(access.alignment()) < size {
+            self.report.count_serial(access);
+            let load = |lane: &[Value<'m>]| self.described(load_unaligned(builder, element, lane[0]), access);
+            return self.map_lanes(mask, &[self.pointers(addresses)], element, load)[0];
         }
+        // No processor gathers elements narrower than a word, but the aligned word around one is in the same page.
+        let (around, byte) = self.words_around(addresses, size);
+        let found = self.gather_from(access, &around, self.module.int(32), mask);
+        let shifted = builder.lshr(found, builder.shl(byte, byte.ty().constant(3)));
+        let bits = builder.resize(shifted, self.wide_type(self.module.int(8 * size as u32)), false);
+        builder.reinterpret(bits, self.wide_type(element))
     }
 
-    /// No processor gathers elements narrower than a word, but the aligned word around one is in the same page.
-    fn gather_within_words(
-        &self,
-        access: Value<'m>,
-        base: Value<'m>,
-        indices: Value<'m>,
-        size: i64,
-        mask: Mask<'m>,
-    ) -> Value<'m> {
-        let (builder, words, long) = (self.builder, indices.ty(), self.module.int(64));
-        let skew = builder.and(builder.reinterpret(base, long), long.constant(3));
-        let (per_word, aligned) = (4 / size, builder.offset(base, builder.sub(long.zero(), skew)));
+    /// The aligned word that holds each lane's element, and the byte of it at which that starts.
+    fn words_around(&self, addresses: &Addresses<'m>, size: i64) -> (Addresses<'m>, Value<'m>) {
+        let (builder, long) = (self.builder, self.module.int(64));
+        let words = self.wide_type(self.module.int(32));
+        let align = |pointer: Value<'m>, ty: Type<'m>| {
+            let skew = builder.and(builder.reinterpret(pointer, ty), ty.constant(3));
+            (builder.offset(pointer, builder.sub(ty.zero(), skew)), skew)
+        };
+        let Addresses::Indexed(base, indices, scale) = *addresses else {
+            let (aligned, skew) = align(self.pointers(addresses), self.wide_type(long));
+            return (Addresses::Pointers(aligned), builder.resize(skew, words, false));
+        };
+        if scale != size && scale % 4 != 0 {
+            return self.words_around(&Addresses::Pointers(self.pointers(addresses)), size);
+        }
+        let (aligned, skew) = align(base, long);
         let skew = builder.splat(builder.resize(skew, words.element(), false), self.width as u32);
+        if scale != size {
+            return (Addresses::Indexed(aligned, indices, scale), skew);
+        }
+        let per_word = 4 / size;
         let byte =
             builder.add(builder.mul(builder.and(indices, words.constant(per_word - 1)), words.constant(size)), skew);
         let word =
             builder.add(builder.ashr(indices, words.constant(per_word.ilog2())), builder.lshr(byte, words.constant(2)));
-        let found = self.gather_from(access, &Addresses::Indexed(aligned, word, 4), words.element(), mask);
-        let shift = builder.shl(builder.and(byte, words.constant(3)), words.constant(3));
-        builder.resize(builder.lshr(found, shift), self.wide_type(self.module.int(8 * size as u32)), false)
+        (Addresses::Indexed(aligned, word, 4), builder.and(byte, words.constant(3)))
     }
 
     /// The lanes of `vector` up to the last that may be active at `access`, rounded up.
