@@ -98,12 +98,13 @@ pub fn arithmetic(op: &mut Op<'_, '_>) -> Result {
 /// An exact operation, rounded so that narrowing it to `ty` in `mode` is right.
 pub fn rounded<'b>(opcode: &str, [a, b, c]: [Expr<'b>; 3], ty: Type, mode: Mode) -> Expr<'b> {
     let is_fused = matches!(opcode, "fma" | "mad");
-    if mode == Mode::Nearest && !(is_fused && ty.bits == 16) {
+    if mode == Mode::Nearest {
         return match opcode {
             "add" => a + b,
             "mul" => a * b,
             "div" => a / b,
             "sqrt" => a.sqrt(),
+            _ if ty.bits == 16 => Mode::Odd.round(rounding::short_multiply_add(a, b, c)),
             _ => a.fma(b, c),
         };
     }

@@ -25,12 +25,15 @@ impl Mode {
     /// Moves `nearest`, as bits. `error` has the sign of the exact result less `nearest`; a NaN counts as zero.
     fn step<'b>(self, nearest: Expr<'b>, error: Expr<'b>) -> Expr<'b> {
         let (is_negative, too_low, too_high) = (nearest.lt(0), error.gt(0.0), error.lt(0.0));
-        let too_large = is_negative.pick(too_low, too_high).unsigned(nearest.width());
+        let toward_zero = || {
+            let error_sign = (error.bits() >> (error.width() - nearest.width())).unsigned(nearest.width());
+            nearest - ((nearest ^ error_sign) >> (nearest.width() - 1))
+        };
         let upward = is_negative.pick(nearest.like(-1), 1);
         match self {
             Self::Nearest => nearest,
-            Self::TowardZero => nearest - too_large,
-            Self::Odd => (nearest - too_large) | (too_low | too_high).unsigned(nearest.width()),
+            Self::TowardZero => nearest.unless(too_low | too_high, toward_zero()),
+            Self::Odd => nearest.unless(too_low | too_high, toward_zero() | 1),
             Self::Up => nearest.unless(too_low, nearest + upward),
             Self::Down => nearest.unless(too_high, nearest - upward),
         }
@@ -88,6 +91,12 @@ fn minding_overflow<'b>(high: Expr<'b>, low: Expr<'b>, operands: &[Expr<'b>]) ->
 pub fn sum<'b>(a: Expr<'b>, b: Expr<'b>) -> Wide<'b> {
     let a_is_larger = a.abs().gt(b.abs());
     Wide::ordered_sum(a_is_larger.pick(a, b), a_is_larger.pick(b, a))
+}
+
+/// `a * b + c` on 16-bit elements that were widened to `float`. Their product is exact, unless that of two bfloats
+/// leaves the range; the sum is then nowhere near a tie.
+pub fn short_multiply_add<'b>(a: Expr<'b>, b: Expr<'b>, c: Expr<'b>) -> Wide<'b> {
+    Wide { high: a.fma(b, c), ..Wide::sum(a * b, c) }
 }
 
 pub fn product<'b>(a: Expr<'b>, b: Expr<'b>) -> Wide<'b> {
