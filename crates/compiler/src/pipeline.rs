@@ -37,7 +37,7 @@ pub fn emit(image: &Image<'_>, job: &Job, form: Emit) -> Result<(Vec<u8>, Compil
     if debuggable {
         cpu::debugger::keep_as_written(&module);
     }
-    normalise::pass_in_place(&module);
+    normalise::settle_arguments(&mut module);
     normalise::fuse(&mut module);
     checkpoint(&mut module, "loaded")?;
     let block = job.specialisation.block.or(kernel.features.required_block().filter(|_| !job.target.is_reference()));

@@ -3,16 +3,16 @@
 //! Needs: the whole device program, unoptimised. Leaves: no dead function, no indirect call and no function address.
 //! Guards that an NVIDIA GPU does not need, and that its back end cannot fold, are left to [`crate::lower`].
 
+mod arguments;
 mod arithmetic;
 mod dispatch;
 mod fusion;
-mod temporaries;
 
 use anywarp_llvm::{Function, Linkage, Module};
 
+pub use arguments::settle_arguments;
 pub use dispatch::TRAP_REASON;
 pub use fusion::fuse;
-pub use temporaries::pass_in_place;
 
 const PTX_KERNEL: u32 = 71;
 
