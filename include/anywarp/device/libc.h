@@ -41,3 +41,25 @@ static __ANYWARP_DEVICE long long clock64() { return __nvvm_read_ptx_sreg_clock6
 #include <math.h>
 #include <new>
 #include <utility>
+
+#ifdef __cpp_aligned_new
+// The heap aligns to 16 bytes. An object that needs more has the start of its block just before it.
+__ANYWARP_DEVICE void *operator new(size_t bytes, std::align_val_t alignment) {
+  size_t step = size_t(alignment) < 16 ? 16 : size_t(alignment);
+  char *block = (char *)malloc(bytes + step);
+  if (!block) return nullptr;
+  void **object = (void **)(block + step - size_t(block) % step);
+  object[-1] = block;
+  return object;
+}
+__ANYWARP_DEVICE void *operator new[](size_t bytes, std::align_val_t alignment) { return operator new(bytes, alignment); }
+#define __ANYWARP_DELETE(...)                                                     \
+  __ANYWARP_DEVICE void operator __VA_ARGS__ noexcept {                           \
+    if (object) free(((void **)object)[-1]);                                      \
+  }
+__ANYWARP_DELETE(delete(void *object, std::align_val_t))
+__ANYWARP_DELETE(delete[](void *object, std::align_val_t))
+__ANYWARP_DELETE(delete(void *object, size_t, std::align_val_t))
+__ANYWARP_DELETE(delete[](void *object, size_t, std::align_val_t))
+#undef __ANYWARP_DELETE
+#endif

@@ -16,7 +16,10 @@ template <class T> __host__ __device__ int fresh() { return T().get(); }
 __host__ __device__ int position() { return threadIdx.x; }
 
 struct Cell { int value = -1; };
-struct Header { int count; };
+struct Header {
+  int count;
+  __device__ Header() = default;
+};
 
 __global__ void run() {
   __device__ __shared__ int total;
@@ -30,6 +33,7 @@ __global__ void run() {
 }
 
 int main() {
-  run<<<1, 1, 16>>>();
+  Header header;
+  run<<<1, 1, 4 * sizeof header>>>();
   cudaDeviceSynchronize();
 }

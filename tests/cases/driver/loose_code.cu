@@ -31,6 +31,7 @@ __global__ void run(void *memory, int choice) {
   default:
     printf("%d\n", words[0]);
   }
+#pragma unroll
 }
 
 static volatile int length = 70000;
@@ -44,5 +45,7 @@ main() {
   int wrong = 0, size = length;
   for (unsigned i = 0; i < size; ++i) squares[i] = i * i;
   for (int i = 0; i < size; ++i) wrong += (long long)int(squares[i]) != (long long)(i * i);
-  printf("%ld %d\n", max(2l, 7l), wrong);
+  float rows[size / 10000][2] = {0.0f};
+  for (auto &row : rows) wrong += row[1] != 0;
+  printf("%ld %d %d\n", max(2l, 7l), wrong, 3 < size < 2);
 }

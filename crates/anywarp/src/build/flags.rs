@@ -38,12 +38,13 @@ const WITHOUT_SDK: [&str; 5] =
     ["-nocudainc", "-nocudalib", "--no-offload-new-driver", "--cuda-feature=+ptx87", "-Wno-unknown-cuda-version"];
 
 /// Accepts what nvcc and gcc accept.
-const LENIENT: [&str; 19] = [
+const LENIENT: [&str; 20] = [
     "-fno-strict-return",
     "-Wno-dynamic-exception-spec",
     "-ftemplate-depth=2048",
     "-fbracket-depth=2048",
     "-Wno-register",
+    "-Wno-error=parentheses",
     "-Wno-return-mismatch",
     "-Wno-increment-bool",
     "-Wno-c++11-narrowing",

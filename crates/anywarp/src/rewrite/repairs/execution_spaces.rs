@@ -15,6 +15,12 @@ pub fn declare_on_both_sides(site: &Site<'_>) -> Option<Vec<Edit>> {
     is_function.then(|| vec![site.before(site.specifiers().start, "__host__ __device__ ")])
 }
 
+/// nvcc ignores the spaces on a member that is `= default`.
+pub fn default_on_both_sides(site: &Site<'_>) -> Option<Vec<Edit>> {
+    let last = site.tokens[site.at..].iter().take_while(|token| !token.is(";") && !token.is("{")).last()?;
+    declare_on_both_sides(site).filter(|_| last.is("default"))
+}
+
 /// A member's definition may leave out the `__device__` of its declaration.
 pub fn repeat_device(site: &Site<'_>) -> Option<Vec<Edit>> {
     let is_bare = !site.tokens[site.specifiers()].iter().any(is_execution_space);

@@ -62,10 +62,12 @@ fn remedies_for(problem: &Problem) -> Vec<Vec<Remedy>> {
         here(syntax::texture_references)
     } else if says("'template' keyword") || says("reference to overloaded function could not be resolved") {
         here(syntax::say_template)
-    } else if says("loop to follow '#pragma") {
+    } else if says("loop to follow '#pragma") || says("expected statement") {
         vec![vec![at(&problem.place, syntax::drop_loop_hint)]]
     } else if says("cannot jump from switch statement") {
         problem.notes("jump bypasses").map(|variable| vec![at(variable, syntax::end_scope_at_next_case)]).collect()
+    } else if says("variable-sized object may not be initialized") {
+        here(syntax::zero_array)
     } else if says("a type specifier is required") {
         here(syntax::give_main_its_type)
     } else if says("cast from pointer to smaller type") {
@@ -77,6 +79,7 @@ fn remedies_for(problem: &Problem) -> Vec<Vec<Remedy>> {
     } else if says("call to 'min' is ambiguous") || says("call to 'max' is ambiguous") {
         here(expressions::choose_built_in)
     } else {
-        Vec::new()
+        let refused = problem.notes("not viable: call to __");
+        refused.map(|candidate| vec![at(candidate, execution_spaces::default_on_both_sides)]).collect()
     }
 }

@@ -41,12 +41,9 @@ pub fn drop_loop_hint(site: &Site<'_>) -> Option<Vec<Edit>> {
     let before = &site.all[..site.all.partition_point(|token| token.start < site.token().start)];
     let last_line = &before[before.iter().rposition(|token| token.starts_line)?..];
     let is_unroll = |token: &Token<'_>| token.spelling().to_lowercase().contains("unroll");
-    let hint = match last_line.iter().rposition(|token| token.is("_Pragma")) {
-        _ if starts_with(last_line, &["#", "pragma"]) => last_line,
-        Some(start) => &last_line[start..],
-        None => &last_line[last_line.iter().rposition(is_unroll)?..],
-    };
-    Some(vec![Edit::replacing(hint, "")])
+    let word = last_line.iter().rposition(is_unroll)?;
+    let start = last_line[..word].iter().rposition(|token| token.is("#") || token.is("_Pragma")).unwrap_or(word);
+    Some(vec![Edit::replacing(&last_line[start..], "")])
 }
 
 /// Device code may jump to a `case` past an initialised variable.
@@ -61,6 +58,19 @@ pub fn end_scope_at_next_case(site: &Site<'_>) -> Option<Vec<Edit>> {
         end += closing(&tokens[end..])? + 1;
     }
     Some(vec![site.before(start, "{ "), site.before(end, "} ")])
+}
+
+/// gcc lets `= {0}` or `= {}` clear an array of variable length.
+pub fn zero_array(site: &Site<'_>) -> Option<Vec<Edit>> {
+    let tokens = &site.tokens;
+    let end = site.at + tokens[site.at..].iter().position(|token| token.is(";"))?;
+    let name = (site.specifiers().start + 1..end).find(|&index| tokens[index].is("["))? - 1;
+    let start = tokens[..end].iter().rposition(|token| token.is("]"))? + 1;
+    let is_zero = |token: &Token<'_>| matches!(token.text, b"=" | b"{" | b"}" | b"0" | b"." | b"0f" | b"false");
+    let is_alone = !tokens[site.specifiers().start..end].iter().any(|token| token.is(","));
+    let clear = format!("; __builtin_memset({0}, 0, sizeof {0})", tokens[name].spelling());
+    let initialiser = tokens.get(start..end).filter(|it| is_alone && !it.is_empty() && it.iter().all(is_zero))?;
+    Some(vec![Edit::replacing(initialiser, clear)])
 }
 
 pub fn give_main_its_type(site: &Site<'_>) -> Option<Vec<Edit>> {
