@@ -14,14 +14,22 @@ pub struct Arch {
     pub architected_scratch: bool,
 }
 
-#[rustfmt::skip]
+const GFX906: Arch = Arch {
+    name: "gfx906",
+    machine: 0x2f,
+    generation: 9,
+    accumulators: false,
+    packed_ids: false,
+    architected_scratch: false,
+};
+
 pub static ARCHITECTURES: [Arch; 6] = [
-    Arch { name: "gfx906", machine: 0x2f, generation: 9, accumulators: false, packed_ids: false, architected_scratch: false },
-    Arch { name: "gfx90a", machine: 0x3f, generation: 9, accumulators: true, packed_ids: true, architected_scratch: false },
-    Arch { name: "gfx942", machine: 0x4c, generation: 9, accumulators: true, packed_ids: true, architected_scratch: true },
-    Arch { name: "gfx1031", machine: 0x37, generation: 10, accumulators: false, packed_ids: false, architected_scratch: false },
-    Arch { name: "gfx1100", machine: 0x41, generation: 11, accumulators: false, packed_ids: true, architected_scratch: true },
-    Arch { name: "gfx1201", machine: 0x4e, generation: 12, accumulators: false, packed_ids: true, architected_scratch: true },
+    GFX906,
+    Arch { name: "gfx90a", machine: 0x3f, accumulators: true, packed_ids: true, ..GFX906 },
+    Arch { name: "gfx942", machine: 0x4c, accumulators: true, packed_ids: true, architected_scratch: true, ..GFX906 },
+    Arch { name: "gfx1031", machine: 0x37, generation: 10, ..GFX906 },
+    Arch { name: "gfx1100", machine: 0x41, generation: 11, packed_ids: true, architected_scratch: true, ..GFX906 },
+    Arch { name: "gfx1201", machine: 0x4e, generation: 12, packed_ids: true, architected_scratch: true, ..GFX906 },
 ];
 
 impl Arch {

@@ -77,8 +77,15 @@ entries! {
     fn hipDeviceGet(device: Out<'_, i32>, ordinal: i32) { arch_of(ordinal).and_then(|_| give(device, ordinal)) }
     fn hipGetDevice(device: Out<'_, i32>) { give(device, 0) }
     fn hipSetDevice(device: i32) { arch_of(device).map(|_| ()) }
-    fn hipDeviceGetUuid(uuid: Out<'_, [u8; 16]>, device: i32) { arch_of(device).and_then(|_| give(uuid, *b"amd-emu device 0")) }
-    fn hipDeviceTotalMem(bytes: Out<'_, usize>, device: i32) { arch_of(device).and_then(|_| give(bytes, memory::TOTAL)) }
+
+    fn hipDeviceGetUuid(uuid: Out<'_, [u8; 16]>, device: i32) {
+        arch_of(device).and_then(|_| give(uuid, *b"amd-emu device 0"))
+    }
+
+    fn hipDeviceTotalMem(bytes: Out<'_, usize>, device: i32) {
+        arch_of(device).and_then(|_| give(bytes, memory::TOTAL))
+    }
+
     fn hipDeviceCanAccessPeer(can: Out<'_, i32>, _: i32, peer: i32) { arch_of(peer).and_then(|_| give(can, 0)) }
 
     fn hipDeviceGetName(buffer: *mut MaybeUninit<u8>, length: i32, device: i32) {

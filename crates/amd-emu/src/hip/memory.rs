@@ -127,7 +127,10 @@ entries! {
     fn hipHostFree(address: u64) { free(address, &[Kind::Pinned]) }
     fn hipHostUnregister(address: u64) { free(address, &[Kind::Registered]).map_err(|_| Error::NotRegistered) }
     fn hipMemAdvise(address: u64, _: usize, _: u32, _: i32) { region(address).map(|_| ()) }
-    fn hipMemPrefetchAsync(address: u64, _: usize, _: i32, stream: Handle) { region(address).and(stream.stream()).map(|_| ()) }
+
+    fn hipMemPrefetchAsync(address: u64, _: usize, _: i32, stream: Handle) {
+        region(address).and(stream.stream()).map(|_| ())
+    }
 
     fn hipHostRegister(address: usize, bytes: usize, _: u32) {
         require(address != 0 && bytes != 0, Error::InvalidValue)?;
@@ -137,7 +140,9 @@ entries! {
         Ok(())
     }
 
-    fn hipHostGetDevicePointer(out: Out<'_, u64>, address: u64, _: u32) { region(address).and_then(|_| give(out, address)) }
+    fn hipHostGetDevicePointer(out: Out<'_, u64>, address: u64, _: u32) {
+        region(address).and_then(|_| give(out, address))
+    }
 
     fn hipMemGetAddressRange(start: Out<'_, u64>, bytes: Out<'_, usize>, address: u64) {
         let region = region(address).map_err(|_| Error::NotFound)?;
@@ -164,8 +169,14 @@ entries! {
     }
 
     fn hipMemsetD8Async(to: u64, value: u8, count: usize, stream: Handle) { fill_row(to, [value], count, stream) }
-    fn hipMemsetD16Async(to: u64, value: u16, count: usize, stream: Handle) { fill_row(to, value.to_le_bytes(), count, stream) }
-    fn hipMemsetD32Async(to: u64, value: u32, count: usize, stream: Handle) { fill_row(to, value.to_le_bytes(), count, stream) }
+
+    fn hipMemsetD16Async(to: u64, value: u16, count: usize, stream: Handle) {
+        fill_row(to, value.to_le_bytes(), count, stream)
+    }
+
+    fn hipMemsetD32Async(to: u64, value: u32, count: usize, stream: Handle) {
+        fill_row(to, value.to_le_bytes(), count, stream)
+    }
 
     fn hipMemset2DAsync(to: u64, pitch: usize, value: i32, width: usize, height: usize, stream: Handle) {
         fill((to, pitch), [value as u8], [width, height], stream)

@@ -91,7 +91,8 @@ entries! {
         // SAFETY: the caller passes a C string.
         let (module, name) = (module.get::<Module>()?, unsafe { CStr::from_ptr(name) }.to_string_lossy());
         let metadata = module.program.kernels.iter().find(|kernel| kernel.name == name).ok_or(Error::NotFound)?;
-        let handle = Handle::new(Arc::new(Kernel::new(module.program.clone(), metadata.clone()).map_err(invalid_image)?));
+        let kernel = Kernel::new(module.program.clone(), metadata.clone()).map_err(invalid_image)?;
+        let handle = Handle::new(Arc::new(kernel));
         module.functions.lock().unwrap().push(handle);
         give(function, handle)
     }
@@ -116,7 +117,9 @@ entries! {
         }
     }
 
-    fn hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(groups: Out<'_, u32>, function: Handle, threads: u32, lds: usize) {
+    fn hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
+        groups: Out<'_, u32>, function: Handle, threads: u32, lds: usize,
+    ) {
         let kernel = function.get::<Kernel>()?;
         require(threads != 0, Error::InvalidValue)?;
         give(groups, if threads as usize > MOST_THREADS { 0 } else { occupancy(&kernel, threads as usize, lds) as u32 })

@@ -59,7 +59,11 @@ entries! {
 
     fn hipStreamBeginCapture(stream: Handle, _: u32) { stream.stream().map(|_| ()) }
     fn hipStreamEndCapture(_: Handle, graph: Out<'_, Handle>) { give(graph, Handle::new(Arc::new(EmptyGraph))) }
-    fn hipGraphGetNodes(graph: Handle, _: usize, count: Out<'_, usize>) { graph.get::<EmptyGraph>().and(give(count, 0)) }
+
+    fn hipGraphGetNodes(graph: Handle, _: usize, count: Out<'_, usize>) {
+        graph.get::<EmptyGraph>().and(give(count, 0))
+    }
+
     fn hipGraphDestroy(graph: Handle) { graph.release::<EmptyGraph>() }
 
     fn hipEventCreateWithFlags(event: Out<'_, Handle>, flags: u32) {

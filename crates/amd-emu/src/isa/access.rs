@@ -103,8 +103,8 @@ impl Batch<'_> {
         for lane in lanes_of(self.lanes) {
             self.bytes(wave, surroundings, lane, shape.bytes, false)?.read(values[lane % CHUNK].as_flattened_mut());
         }
-        for word in 0..shape.bytes.div_ceil(4) {
-            let row = wave.row_mut(first + word);
+        for (word, register) in (first..first + shape.bytes.div_ceil(4)).enumerate() {
+            let row = wave.row_mut(register);
             for lane in lanes_of(self.lanes) {
                 let (old, value) = (row[lane], shape.extend(u32::from_le_bytes(values[lane % CHUNK][word])));
                 row[lane] = shape.half.map_or(value, |shift| old & !(0xffff << shift) | (value & 0xffff) << shift);

@@ -18,15 +18,18 @@ pub fn scale([value, denominator, numerator]: [f64; 3], ty: Type) -> (f64, bool)
     let (huge_difference, tiny_exponent) = if ty == F32 { (96, 23) } else { (768, 53) };
     let (up, down) = (value * factor(ty), value / factor(ty));
     let only = |which: f64, scaled: f64| (if value == which { scaled } else { value }, true);
-    match () {
-        () if numerator == 0.0 || denominator == 0.0 => (f64::NAN, false),
-        () if exponent(numerator) - exponent(denominator) >= huge_difference => only(denominator, up),
-        () if is_tiny(denominator) => (up, false),
-        () if is_tiny(1.0 / denominator) && is_tiny(numerator / denominator) => only(denominator, down),
-        () if is_tiny(1.0 / denominator) => (down, false),
-        () if is_tiny(numerator / denominator) => only(numerator, up),
-        () if exponent(numerator) <= tiny_exponent => (up, false),
-        () => (value, false),
+    if numerator == 0.0 || denominator == 0.0 {
+        return (f64::NAN, false);
+    }
+    if exponent(numerator) - exponent(denominator) >= huge_difference {
+        return only(denominator, up);
+    }
+    match (is_tiny(1.0 / denominator), is_tiny(numerator / denominator)) {
+        (true, true) => only(denominator, down),
+        (true, false) => (down, false),
+        (false, true) => only(numerator, up),
+        _ if is_tiny(denominator) || exponent(numerator) <= tiny_exponent => (up, false),
+        _ => (value, false),
     }
 }
 
@@ -48,9 +51,11 @@ pub fn last_step([a, b, quotient]: [f64; 3], undoes_scaling: bool, ty: Type) -> 
 pub fn fix_up([quotient, denominator, numerator]: [f64; 3]) -> f64 {
     let exact = numerator / denominator;
     let is_special = |value: f64| value == 0.0 || !value.is_finite();
-    match () {
-        () if numerator.is_nan() => quiet(numerator),
-        () if is_special(numerator) || is_special(denominator) || !quotient.is_finite() => exact,
-        () => quotient.copysign(exact),
+    if numerator.is_nan() {
+        quiet(numerator)
+    } else if is_special(numerator) || is_special(denominator) || !quotient.is_finite() {
+        exact
+    } else {
+        quotient.copysign(exact)
     }
 }

@@ -129,11 +129,14 @@ fn is_signalling(value: f64) -> bool {
 
 /// As in IEEE mode, which every compute kernel starts in: only a signalling NaN wins over a number.
 fn choose(a: f64, b: f64, first_wins: bool) -> f64 {
-    match () {
-        () if is_signalling(a) => quiet(a),
-        () if is_signalling(b) => quiet(b),
-        () if !a.is_nan() && (b.is_nan() || first_wins) => a,
-        () => b,
+    if is_signalling(a) {
+        quiet(a)
+    } else if is_signalling(b) {
+        quiet(b)
+    } else if !a.is_nan() && (b.is_nan() || first_wins) {
+        a
+    } else {
+        b
     }
 }
 

@@ -110,11 +110,6 @@ pub fn meaning(stem: &str, ty: Type) -> Option<Meaning> {
     })
 }
 
-/// Operations whose type is that of the elements in their sources, which are whole registers.
-pub fn works_on_elements(stem: &str) -> bool {
-    matches!(stem, "sad" | "sad_hi" | "msad" | "lerp" | "sat_pk") || stem.starts_with("pack_")
-}
-
 /// The carry, the borrow or the overflow of a `result`.
 pub fn flag(stem: &str, result: Type) -> Option<Meaning> {
     let overflows = move |exact: i64| i64::from(result.widen(exact) != exact);

@@ -1,6 +1,6 @@
 //! Finds the operation that a stem names.
 
-use super::number::{Lanes, Type, U32, U64, real};
+use super::number::{Lanes, Type, U16, U32, U64, real};
 use super::{float, integer};
 
 pub const MOST_SOURCES: usize = 5;
@@ -78,13 +78,10 @@ pub fn canonical(stem: &str) -> String {
 impl Operation {
     /// The first of `types` is the result's, and the last is the sources'.
     pub fn named(stem: &str, types: &[Type]) -> Option<Self> {
-        let (mut result, ty) = (*types.first()?, *types.last()?);
+        let (result, ty) = (*types.first()?, *types.last()?);
         let stem = canonical(stem);
         let meaning = match stem.strip_prefix("cmp_") {
-            Some(predicate) => {
-                result = U32;
-                comparison(predicate, ty)?
-            }
+            Some(predicate) => comparison(predicate, ty)?,
             None if types.iter().any(|ty| ty.is_float()) => float::meaning(&stem, result, ty)?,
             None => integer::meaning(&stem, ty)?,
         };
@@ -92,12 +89,20 @@ impl Operation {
         let sources = match stem.as_str() {
             "lshl" | "lshr" | "ashr" | "ldexp" | "trig_preop" | "bitcmp0" | "bitcmp1" | "scalar_bfe" => vec![ty, count],
             "lshl_add" => vec![ty, count, ty],
-            "bfm" => vec![U32; 2],
+            // These take whole registers, whatever the type of their elements or of their result.
+            "bfm" | "sad" | "sad_hi" | "msad" | "lerp" | "sat_pk" => vec![U32; meaning.arity()],
+            _ if stem.starts_with("pack_") => vec![U32; 2],
             "bitset0" | "bitset1" => vec![U32, ty],
             "mad" => vec![ty, ty, result],
             "cndmask" | "cselect" => vec![ty, ty, U32],
             "cmp_class" => vec![Type::Unsigned(ty.bits()), count],
             _ => vec![ty; meaning.arity()],
+        };
+        let result = match stem.as_str() {
+            "sad" | "sad_hi" | "msad" | "lerp" | "cvt_pk_rtz" | "bitcmp0" | "bitcmp1" => U32,
+            "sat_pk" => U16,
+            _ if stem.starts_with("cmp_") => U32,
+            _ => result,
         };
         let flag = if ty.is_float() { float::flag(&stem, ty) } else { integer::flag(&stem, result) };
         Some(Self { meaning, result, sources, flag })

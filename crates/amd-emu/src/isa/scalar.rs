@@ -2,11 +2,11 @@
 
 use anyhow::{Result, ensure};
 
-use super::number::{Type, U32};
+use super::number::Type;
 use super::operand::{Field, Origin, Source};
 use super::operation::{MOST_SOURCES, Operation, canonical};
 use super::syntax::{Instruction, Place};
-use super::{Step, integer, plain};
+use super::{Step, plain};
 use crate::wave::Wave;
 use crate::wave::special::{EXEC, SCC};
 
@@ -34,10 +34,7 @@ pub fn decode(instruction: &Instruction<'_>) -> Result<Option<Step>> {
         "cvt_hi" => "cvt".into(),
         _ => canonical(&written.replace("cmpk", "cmp")),
     };
-    let Some(mut operation) = Operation::named(&stem, &instruction.types) else { return Ok(None) };
-    if integer::works_on_elements(&stem) {
-        operation.sources.fill(U32);
-    }
+    let Some(operation) = Operation::named(&stem, &instruction.types) else { return Ok(None) };
 
     let only_tests = stem.starts_with("cmp_") || stem.starts_with("bitcmp");
     let first_source = usize::from(!only_tests);
@@ -68,7 +65,6 @@ pub fn decode(instruction: &Instruction<'_>) -> Result<Option<Step>> {
     }
 
     let Operation { meaning, result, flag, .. } = operation;
-    let result = if only_tests || stem == "cvt_pk_rtz" { U32 } else { result };
     let tests_result = TEST_THEIR_RESULT.contains(&stem.as_str());
     let (writes_exec, saves_exec) = (exec_use.is_some(), exec_use == Some("saveexec"));
     let old_exec = Source::plain(Origin::Scalar(EXEC), result);

@@ -123,78 +123,51 @@ fn destination(instruction: &Instruction<'_>, ty: Type) -> Result<Destination> {
     Ok(Destination { clamps: instruction.flag("clamp"), factor, ..Destination::plain(instruction.vector(0)?, ty) })
 }
 
+/// Which byte `v_cvt_f32_ubyteN` converts.
+fn converted_byte(instruction: &Instruction<'_>) -> Option<u32> {
+    instruction.stem.strip_prefix("cvt_f32_ubyte")?.parse().ok()
+}
+
+/// The canonical stem of an instruction with one operation, and that operation.
+fn operation_of(instruction: &Instruction<'_>) -> Option<(String, Operation)> {
+    let written = unreversed(instruction.stem).unwrap_or(instruction.stem.replace("cmpx", "cmp"));
+    let (stem, types) = match instruction.types.as_slice() {
+        [] if converted_byte(instruction).is_some() => ("cvt".into(), &[F32, U32][..]),
+        // These differ only in what becomes of the register's other half.
+        types @ [ty] if ty.bits() == 16 => (canonical(written.trim_end_matches("_legacy")), types),
+        types => (canonical(&written), types),
+    };
+    let operation = Operation::named(&stem, types)?;
+    Some((stem, operation))
+}
+
 fn ordinary(instruction: &Instruction<'_>) -> Result<Option<Vec<Part>>> {
-    let (written, arch) = (instruction.stem, instruction.layout.arch);
-    let mut types = instruction.types.clone();
-    let mut stem = canonical(&unreversed(written).unwrap_or(written.replace("cmpx", "cmp")));
-    let byte = written.strip_prefix("cvt_f32_ubyte").and_then(|byte| byte.parse::<u32>().ok());
-    let is_legacy_half = stem.ends_with("_legacy") && types.first().is_some_and(|ty| ty.bits() == 16);
-    match () {
-        () if byte.is_some() => (stem, types) = ("cvt".into(), vec![F32, U32]),
-        () if is_legacy_half => stem = canonical(stem.trim_end_matches("_legacy")),
-        () if stem.starts_with("mov") && types.is_empty() => types.push(U32),
-        () => {}
-    }
-    let Some(mut operation) = Operation::named(&stem, &types) else { return Ok(None) };
-    if integer::works_on_elements(&stem) {
-        operation.sources.fill(U32);
-        operation.result = if stem == "sat_pk" { U16 } else { U32 };
-    }
-
-    let (compares, writes_exec) = (stem.starts_with("cmp_"), written.starts_with("cmpx"));
-    let has_flag =
-        written.split('_').any(|word| word == "co") || stem == "div_scale" || stem == "mad" && operation.flag.is_some();
-    let results = if writes_exec && arch.generation >= 10 { 0 } else { 1 + usize::from(has_flag) };
-    let operands = source_operands(instruction, results)?;
+    let Some((stem, Operation { meaning, result, sources, flag })) = operation_of(instruction) else { return Ok(None) };
+    let writes_exec = instruction.stem.starts_with("cmpx");
+    let has_flag = instruction.stem.split('_').any(|word| word == "co")
+        || matches!(stem.as_str(), "div_scale" | "mad") && flag.is_some();
+    let results = if writes_exec && instruction.layout.arch.generation >= 10 { 0 } else { 1 + usize::from(has_flag) };
     let high_halves = instruction.list("op_sel")?.unwrap_or_default();
-    let mut sources = Vec::new();
-    let mut types = operation.sources.clone();
-    if unreversed(written).is_some() {
-        types.swap(0, 1);
-    }
-    for (index, (operand, ty)) in operands.into_iter().zip(types).enumerate() {
-        let high = operand.high || high_halves.get(index) == Some(&1);
-        let mut source = Source::new(Operand { high, ..operand }, ty);
-        if let Some(name) = instruction.modifier(&format!("src{index}_sel")) {
-            source.field = Some(selected_field(name, operand.sign_extended)?);
-        }
-        if let Some(byte) = byte {
-            source.field = Some(Field::unsigned(byte * 8 + source.field.map_or(0, |field| field.shift), 8));
-        }
-        sources.push(source);
-    }
-    match (stem.as_str(), sources.last_mut()) {
-        ("cndmask" | "addc" | "subb", Some(Source { origin: origin @ Origin::Scalar(_), .. })) => {
-            *origin = Origin::Mask(instruction.scalar(instruction.operands.len() - 1)?);
-        }
-        ("cndmask" | "addc" | "subb", Some(Source { origin: Origin::Constant(mask @ (0 | -1)), .. })) => *mask &= 1,
-        ("cndmask" | "addc" | "subb", _) => bail!("unexpected lane mask"),
-        ("div_fmas", _) => sources.push(Source::plain(Origin::Mask(special::VCC), U32)),
-        ("mbcnt_lo" | "mbcnt_hi", _) => sources.push(Source::plain(Origin::LaneNumber, U32)),
-        _ => {}
-    }
-    ensure!(sources.len() == operation.meaning.arity(), "unexpected operands");
-    if unreversed(written).is_some() {
-        sources.swap(0, 1);
-    }
+    let mut sources = ordinary_sources(instruction, results, sources, &high_halves)?;
+    add_lane_sources(&stem, &mut sources)?;
+    ensure!(sources.len() == meaning.arity(), "unexpected operands");
 
-    let Operation { meaning, result, flag, .. } = operation;
-    if compares {
+    if stem.starts_with("cmp_") {
         let named = (0..results).map(|index| instruction.scalar(index));
         let masks = named.chain(writes_exec.then_some(Ok(special::EXEC))).collect::<Result<_>>()?;
         return Ok(Some(vec![Part { sources, meaning, target: Target::Masks(masks) }]));
     }
     let mut destination = destination(instruction, result)?;
+    // On GFX9, only the operations that can choose a half leave the other alone.
+    let keeps_other_half = instruction.layout.arch.generation >= 10
+        || sources.len() == 3 && instruction.stem == stem
+        || matches!(instruction.name, "add_i16" | "sub_i16");
     if let Some(name) = instruction.modifier("dst_sel") {
         let rest = instruction.modifier("dst_unused");
         destination.field = Some(selected_field(name, rest == Some("UNUSED_SEXT"))?);
         destination.keeps_rest = rest == Some("UNUSED_PRESERVE");
-    } else if result.bits() == 16 {
-        // On GFX9, only the operations that can choose a half leave the other alone.
-        let chooses_half = sources.len() == 3 && written == stem || matches!(instruction.name, "add_i16" | "sub_i16");
-        if arch.generation >= 10 || chooses_half {
-            destination = destination.in_half(instruction.operand(0)?.high || high_halves.last() == Some(&1));
-        }
+    } else if result.bits() == 16 && keeps_other_half {
+        destination = destination.in_half(instruction.operand(0)?.high || high_halves.last() == Some(&1));
     }
     let mut parts = vec![Part { sources, meaning, target: Target::Vector(destination) }];
     if has_flag && instruction.operand(1)?.place != Place::Nothing {
@@ -202,6 +175,49 @@ fn ordinary(instruction: &Instruction<'_>) -> Result<Option<Vec<Part>>> {
         parts.push(Part { sources: Vec::new(), meaning: flag.context("unknown carry")?, target });
     }
     Ok(Some(parts))
+}
+
+/// The sources that are written out, in the order of the operation's `types`.
+fn ordinary_sources(
+    instruction: &Instruction<'_>,
+    first: usize,
+    types: Vec<Type>,
+    high_halves: &[usize],
+) -> Result<Vec<Source>> {
+    let mut operands: Vec<(usize, Operand)> = source_operands(instruction, first)?.into_iter().enumerate().collect();
+    if unreversed(instruction.stem).is_some() {
+        operands.swap(0, 1);
+    }
+    let source = |((index, operand), ty): ((usize, Operand), Type)| {
+        let mut source =
+            Source::new(Operand { high: operand.high || high_halves.get(index) == Some(&1), ..operand }, ty);
+        if let Some(name) = instruction.modifier(&format!("src{index}_sel")) {
+            source.field = Some(selected_field(name, operand.sign_extended)?);
+        }
+        if let Some(byte) = converted_byte(instruction) {
+            source.field = Some(Field::unsigned(byte * 8 + source.field.map_or(0, |field| field.shift), 8));
+        }
+        Ok(source)
+    };
+    operands.into_iter().zip(types).map(source).collect()
+}
+
+/// Some operations also depend on the lane's number, or on its bit in a mask.
+fn add_lane_sources(stem: &str, sources: &mut Vec<Source>) -> Result<()> {
+    match stem {
+        "div_fmas" => sources.push(Source::plain(Origin::Mask(special::VCC), U32)),
+        "mbcnt_lo" | "mbcnt_hi" => sources.push(Source::plain(Origin::LaneNumber, U32)),
+        "cndmask" | "addc" | "subb" => {
+            let mask = &mut sources.last_mut().context("the lane mask is missing")?.origin;
+            *mask = match *mask {
+                Origin::Scalar(register) => Origin::Mask(register),
+                Origin::Constant(all @ (0 | -1)) => Origin::Constant(all & 1),
+                _ => bail!("unexpected lane mask"),
+            };
+        }
+        _ => {}
+    }
+    Ok(())
 }
 
 /// The field that an SDWA modifier names.

@@ -11,20 +11,20 @@ template <class T, int N> using Vector = T __attribute__((ext_vector_type(N)));
 #define CHECK(name, T, ...) CHECK_AGAINST(name, T, (__VA_ARGS__), (__VA_ARGS__))
 
 #ifdef __AMDGCN__
-#define CHECK_AGAINST(name, T, on_gpu, on_host)                                                    \
-  FUNCTION static auto name(T a, T b, T c) { return on_gpu; }                                      \
-  KERNEL name##_varying(const T *__restrict in, decltype(name({}, {}, {})) *__restrict out) {      \
-    u32 i = GROUP * 96 + THREAD;                                                                   \
-    out[i] = name(in[3 * i], in[3 * i + 1], in[3 * i + 2]);                                        \
-  }                                                                                                \
-  KERNEL name##_uniform(const T *__restrict in, decltype(name({}, {}, {})) *__restrict out) {      \
-    out[GROUP] = name(in[3 * GROUP], in[3 * GROUP + 1], in[3 * GROUP + 2]);                        \
+#define CHECK_AGAINST(name, T, on_gpu, on_host)                                                                        \
+  FUNCTION static auto name(T a, T b, T c) { return on_gpu; }                                                          \
+  KERNEL name##_varying(const T *__restrict in, decltype(name({}, {}, {})) *__restrict out) {                          \
+    u32 i = GROUP * 96 + THREAD;                                                                                       \
+    out[i] = name(in[3 * i], in[3 * i + 1], in[3 * i + 2]);                                                            \
+  }                                                                                                                    \
+  KERNEL name##_uniform(const T *__restrict in, decltype(name({}, {}, {})) *__restrict out) {                          \
+    out[GROUP] = name(in[3 * GROUP], in[3 * GROUP + 1], in[3 * GROUP + 2]);                                            \
   }
 #else
 #include <cstring>
 #include <initializer_list>
 
-#define CHECK_AGAINST(name, T, on_gpu, on_host) \
+#define CHECK_AGAINST(name, T, on_gpu, on_host)                                                                        \
   static Check name([] { compare<T>(#name, [](T a, T b, T c) { return on_host; }); });
 
 struct Check {
@@ -47,7 +47,8 @@ template <class T> void draw(T &value) {
   constexpr int bits = 8 * sizeof(T), fraction = bits == 16 ? 10 : bits == 32 ? 23 : 52;
   auto field = [](int width) -> u64 {
     u64 all = ~0ul >> (64 - width), near = random_bits() % 3, wide = random_bits() % 64;
-    u64 choices[] = {near, all - near, all / 2 + near, all / 2 - wide, all / 2 + wide, wide, random_bits(), random_bits()};
+    u64 choices[] = {near, all - near, all / 2 + near, all / 2 - wide, all / 2 + wide, wide, random_bits(),
+          random_bits()};
     return choices[random_bits() % 8] & all;
   };
   u64 raw = field(bits);
