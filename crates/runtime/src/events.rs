@@ -8,7 +8,7 @@ use crate::graphs::CapturePoint;
 use crate::system::Unpoisoned;
 use crate::{Command, Device, ErrorCode, Result, Runtime, Stream};
 
-const DISABLE_TIMING: u32 = 2;
+pub(crate) const DISABLE_TIMING: u32 = 2;
 pub(crate) const INTERPROCESS: u32 = 4;
 
 #[derive(Clone)]

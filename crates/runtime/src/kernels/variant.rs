@@ -129,8 +129,7 @@ impl Variant {
 
     fn load(&self, entry: &Entry, verb: &str, start: Instant) -> Result<Arc<dyn Code>> {
         let (family, compiled) = (&self.family, &entry.description.compiled);
-        family.compile_nanoseconds.store(entry.description.compile_time.as_nanos() as u64, Ordering::Relaxed);
-        let manifest = family.module.manifest()?;
+        let (manifest, loading) = (family.module.manifest()?, Instant::now());
         let code = family.device.backend.load(&LoadRequest {
             bytes: &entry.code,
             path: entry.path.as_deref(),
@@ -139,6 +138,9 @@ impl Variant {
             kernel: &manifest.kernels[family.index],
             variables: &family.instance.addresses,
         })?;
+        // A driver may compile the code further.
+        let cost = entry.description.compile_time + loading.elapsed();
+        family.compile_nanoseconds.store(cost.as_nanos() as u64, Ordering::Relaxed);
         trace::line(Topic::Compiles, || {
             let (name, assumed) = (KernelName(&self.job.kernel), assumptions(self.specialisation()));
             let (device, time, execution) = (&family.device.name, start.elapsed(), execution(&compiled.execution));

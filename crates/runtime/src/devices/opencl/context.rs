@@ -10,7 +10,6 @@ use crate::Result;
 const CONTEXT_PLATFORM: usize = 0x1084;
 const QUEUE_PROFILING: u64 = 2;
 const EVENT_EXECUTION_STATUS: u32 = 0x11D3;
-const PROFILING_START: u32 = 0x1282;
 const PROFILING_END: u32 = 0x1283;
 const COMPLETE: i32 = 0;
 pub const MEM_READ_WRITE: u64 = 1;
@@ -49,10 +48,17 @@ impl Context {
         Ok(Self { driver, device, handle, _owner: Object::new(handle, driver.clReleaseContext) })
     }
 
-    pub fn queue(&self) -> Result<Queue> {
-        let driver = self.driver;
-        let handle = create!(driver, clCreateCommandQueue(self.handle, self.device.id, QUEUE_PROFILING))?;
-        Ok(Queue { driver, device: self.device, handle, _owner: Object::new(handle, driver.clReleaseCommandQueue) })
+    /// Timing doubles the cost of a small copy, so only a queue that needs it has it.
+    pub fn queue(&self, is_timed: bool) -> Result<Queue> {
+        let (driver, properties) = (self.driver, if is_timed { QUEUE_PROFILING } else { 0 });
+        let handle = create!(driver, clCreateCommandQueue(self.handle, self.device.id, properties))?;
+        Ok(Queue {
+            driver,
+            device: self.device,
+            handle,
+            is_timed,
+            _owner: Object::new(handle, driver.clReleaseCommandQueue),
+        })
     }
 
     /// An event that the host completes, with [`Event::complete`].
@@ -72,6 +78,7 @@ pub struct Queue {
     driver: &'static Driver,
     pub device: &'static Description,
     pub handle: Handle,
+    pub is_timed: bool,
     _owner: Object,
 }
 
@@ -103,7 +110,7 @@ pub struct Event {
 }
 
 impl Event {
-    pub fn new(driver: &'static Driver, handle: Handle) -> Self {
+    fn new(driver: &'static Driver, handle: Handle) -> Self {
         Self { driver, owner: Object::new(handle, driver.clReleaseEvent) }
     }
 
@@ -122,16 +129,9 @@ impl Event {
         _ = raw!(self.driver, clSetUserEventStatus(self.owner.handle, COMPLETE));
     }
 
-    fn time(&self, name: u32) -> Duration {
-        Duration::from_nanos(Info::of(self.driver.clGetEventProfilingInfo, self.owner.handle, name).number() as u64)
-    }
-
-    /// When the command ended, on the device's clock.
+    /// When a command of a timed queue ended, on the device's clock.
     pub fn end(&self) -> Duration {
-        self.time(PROFILING_END)
-    }
-
-    pub fn duration(&self) -> Duration {
-        self.end().saturating_sub(self.time(PROFILING_START))
+        let nanoseconds = Info::of(self.driver.clGetEventProfilingInfo, self.owner.handle, PROFILING_END).number();
+        Duration::from_nanos(nanoseconds as u64)
     }
 }

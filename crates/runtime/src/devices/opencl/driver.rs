@@ -98,7 +98,6 @@ macro_rules! functions {
 pub type Query = unsafe extern "C" fn(Handle, u32, usize, *mut u8, &mut usize) -> Status;
 pub type Release = unsafe extern "C" fn(Handle) -> Status;
 type Corner<'a> = &'a [usize; 3];
-type NewEvent<'a> = Option<&'a mut Handle>;
 
 functions! {
     /// OpenCL 1.2.
@@ -148,7 +147,7 @@ functions! {
         clEnqueueNativeKernel(
             Handle, unsafe extern "C" fn(*mut c_void), &*mut c_void, usize, u32, Unused, Unused, u32, Unused, Unused
         ) -> Status;
-        clEnqueueNDRangeKernel(Handle, Handle, u32, Unused, Corner, Corner, u32, Unused, NewEvent) -> Status;
+        clEnqueueNDRangeKernel(Handle, Handle, u32, Unused, Corner, Corner, u32, Unused, Unused) -> Status;
     }
     /// Shared virtual memory, from OpenCL 2.0.
     Svm {

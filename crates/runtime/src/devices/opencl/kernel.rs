@@ -8,7 +8,7 @@ use anywarp_image::Execution;
 use anywarp_image::opencl_abi::{ENTRY, Parameter, Program};
 
 use super::build;
-use super::context::{Context, Event, Object};
+use super::context::{Context, Object};
 use super::description::Addressing;
 use super::driver::{Info, call, create, raw};
 use super::memory::Memory;
@@ -165,17 +165,12 @@ impl Kernel {
         Ok(())
     }
 
-    fn enqueue(&self, stream: &mut Stream, Launch { geometry, tuning, .. }: Launch) -> Result<()> {
+    fn enqueue(&self, stream: &Stream, geometry: &Geometry) -> Result<()> {
         let local = geometry.block.map(|size| size as usize);
         let global = std::array::from_fn(|axis| geometry.grid[axis] as usize * local[axis]);
-        let (driver, queue, mut event) = (self.context.driver, stream.queue.handle, 0);
-        let wanted = tuning.is_some().then_some(&mut event);
-        call!(driver, clEnqueueNDRangeKernel(queue, self.object.handle, 3, 0, &global, &local, 0, 0, wanted))
-            .map_err(|error| self.refusal(error.code, format_args!("with blocks of {local:?}, {error}")))?;
-        if let Some(tuning) = tuning {
-            stream.after(Event::new(driver, event), Box::new(|event| tuning.record(event.duration())));
-        }
-        Ok(())
+        let (driver, queue) = (self.context.driver, stream.queue.handle);
+        call!(driver, clEnqueueNDRangeKernel(queue, self.object.handle, 3, 0, &global, &local, 0, 0, 0))
+            .map_err(|error| self.refusal(error.code, format_args!("with blocks of {local:?}, {error}")))
     }
 }
 
@@ -191,8 +186,13 @@ impl Session {
     pub(super) fn launch(&mut self, handle: StreamHandle, launch: Launch) -> Result<&mut Stream> {
         let code = Arc::clone(&launch.code);
         let kernel: &Kernel = (&*code as &dyn Any).downcast_ref().ok_or(ErrorCode::InvalidDeviceFunction)?;
-        if launch.geometry.cooperative && launch.geometry.blocks() > 1 {
-            return Err(kernel.refusal(ErrorCode::NotSupported, "OpenCL cannot promise that blocks run at once"));
+        // A GPU starts a block on each unit that is free, but a processor's driver may deal two to one thread.
+        let device = self.context.device;
+        if launch.geometry.cooperative && launch.geometry.blocks() > if device.is_cpu { 1 } else { device.units as u64 }
+        {
+            return Err(
+                kernel.refusal(ErrorCode::NotSupported, "OpenCL cannot promise that so many blocks run at once")
+            );
         }
         let mut addresses = Addresses::default();
         for parameter in &kernel.parameters {
@@ -210,7 +210,8 @@ impl Session {
         }
         self.memory.lend(&mut self.streams)?;
         kernel.bind(&self.memory, addresses, &launch)?;
+        launch.tuning.into_iter().for_each(|tuning| self.credits.add(tuning));
         let stream = self.streams.open(handle)?;
-        kernel.enqueue(stream, launch).map(|()| stream)
+        kernel.enqueue(stream, &launch.geometry).map(|()| stream)
     }
 }

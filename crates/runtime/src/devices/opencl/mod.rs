@@ -3,6 +3,7 @@
 mod build;
 mod callbacks;
 mod context;
+mod credits;
 mod description;
 mod driver;
 mod exit;
@@ -19,13 +20,14 @@ use std::time::Duration;
 use anywarp_image::Target;
 use description::{Addressing, Description};
 use kernel::Kernel;
-use session::{Sequel, Session};
+use session::{Sequel, Session, TIMED_EVENT};
 use streams::Covered;
 
 use crate::backend::{
     Address, Attribute, Backend, Code, EventHandle, LoadRequest, MemoryKind, Scope, StreamHandle, Work,
 };
 use crate::devices::cpu::LEAST_RESIDENT_BLOCKS;
+use crate::events::DISABLE_TIMING;
 use crate::system::{self, Unpoisoned};
 use crate::{ErrorCode, Handle, Result};
 
@@ -187,8 +189,8 @@ impl Backend for &'static Device {
         Ok(())
     }
 
-    fn create_event(&self, _flags: u32) -> Result<EventHandle> {
-        Ok(EventHandle(Handle::new().0))
+    fn create_event(&self, flags: u32) -> Result<EventHandle> {
+        Ok(EventHandle(Handle::new().0 | if flags & DISABLE_TIMING == 0 { TIMED_EVENT } else { 0 }))
     }
 
     fn destroy_event(&self, event: EventHandle) -> Result<()> {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use anywarp_image::opencl_abi::{Constants, DATA_ALIGN};
 
 use super::context::{Context, Event};
+use super::credits::Credits;
 use super::description::Description;
 use super::memory::Memory;
 use super::reports::{Reports, Source};
@@ -20,11 +21,15 @@ use crate::system::Unpoisoned;
 /// CUDA's limit for a kernel's parameters.
 const MAX_ARGUMENT_BYTES: usize = 32 << 10;
 
+/// A bit of an event's handle, which is otherwise a multiple of 16.
+pub const TIMED_EVENT: usize = 8;
+
 pub struct Session {
     pub context: Arc<Context>,
     pub streams: Streams,
     pub memory: Memory,
     pub limits: Limits,
+    pub credits: Credits,
     pub reports: Arc<Reports>,
     services: Option<usize>,
     has_heap: bool,
@@ -66,6 +71,7 @@ impl Session {
             memory: Memory::new(Arc::clone(&context))?,
             context,
             limits: Limits::default(),
+            credits: Credits::default(),
             reports: Arc::default(),
             services: None,
             has_heap: false,
@@ -82,7 +88,11 @@ impl Session {
             Work::Host(work) => return self.call_back(handle, work),
             Work::Launch(launch) => self.launch(handle, launch)?,
             Work::Record(event) => {
-                let marker = self.streams.open(handle)?.queue.marker()?;
+                let stream = self.streams.open(handle)?;
+                if event.0 & TIMED_EVENT != 0 {
+                    stream.start_timing(&self.context)?;
+                }
+                let marker = stream.queue.marker()?;
                 self.streams.set_record(event, Some(marker));
                 return Ok(Sequel::Nothing);
             }
@@ -116,6 +126,7 @@ impl Session {
 
     /// The host has seen some work end: brings it what that work wrote and printed.
     pub fn settle(&mut self) -> Result<()> {
+        self.credits.pay();
         self.memory.reclaim(&mut self.streams)?;
         self.report()
     }

@@ -14,8 +14,13 @@ type Ticket = u64;
 /// Drivers queue without bound, so a thread that is this many submissions ahead of its stream waits.
 const MAX_AHEAD: u64 = 1024;
 
-/// What to do once a command has ended, such as freeing what it read.
-pub type Epilogue = Box<dyn FnOnce(&Event) + Send>;
+/// A place in a stream.
+struct Milestone {
+    submissions: u64,
+    marker: Arc<Event>,
+    /// What the commands before it read.
+    _kept: Vec<u8>,
+}
 
 pub struct Stream {
     pub queue: Arc<Queue>,
@@ -30,8 +35,7 @@ pub struct Stream {
     done: Ticket,
     /// Its work from here on is already ordered after all earlier work that the legacy stream's rule names.
     joined: Ticket,
-    /// Each with the count of submissions at the time.
-    epilogues: VecDeque<(u64, Arc<Event>, Epilogue)>,
+    milestones: VecDeque<Milestone>,
     /// The marker that was last polled, and the ticket that it covers.
     probe: Option<(Ticket, Event)>,
 }
@@ -50,7 +54,7 @@ impl Stream {
             };
             if marker.is_done()? {
                 self.done = ticket;
-                self.run_epilogues();
+                self.drop_passed_milestones();
             } else {
                 self.probe = Some((ticket, marker));
             }
@@ -58,34 +62,36 @@ impl Stream {
         Ok(self.is_idle())
     }
 
-    pub fn after(&mut self, event: Event, epilogue: Epilogue) {
-        self.epilogues.push_back((self.submissions, Arc::new(event), epilogue));
-    }
-
     /// Holds on to what the queued commands read, until they have ended.
     pub fn keep(&mut self, bytes: Vec<u8>) -> Result<()> {
-        if !bytes.is_empty() {
-            self.after(self.queue.marker()?, Box::new(|_| drop(bytes)));
-        }
+        let marker = Arc::new(self.queue.marker()?);
+        self.milestones.push_back(Milestone { submissions: self.submissions, marker, _kept: bytes });
         Ok(())
     }
 
-    fn run_epilogues(&mut self) {
-        while let Some((_, event, epilogue)) = self.epilogues.pop_front_if(|(_, event, _)| event.is_done() != Ok(false))
-        {
-            epilogue(&event);
+    fn drop_passed_milestones(&mut self) {
+        while self.milestones.pop_front_if(|milestone| milestone.marker.is_done() != Ok(false)).is_some() {}
+    }
+
+    /// From now on, its markers know their time.
+    pub fn start_timing(&mut self, context: &Context) -> Result<()> {
+        if !self.queue.is_timed {
+            let timed = context.queue(true)?;
+            timed.hold_until(&self.queue.marker()?)?;
+            self.queue = Arc::new(timed);
         }
+        Ok(())
     }
 
     /// Ends a submission. Returns what the submitting thread should wait for, if it is too far ahead.
     pub fn send(&mut self) -> Result<Option<Arc<Event>>> {
         if self.submissions.is_multiple_of(MAX_AHEAD / 4) {
-            self.after(self.queue.marker()?, Box::new(|_| ()));
+            self.keep(Vec::new())?;
         }
         self.queue.flush()?;
-        self.run_epilogues();
-        let oldest = self.epilogues.front().filter(|(then, ..)| self.submissions - then > MAX_AHEAD);
-        Ok(oldest.map(|(_, event, _)| Arc::clone(event)))
+        self.drop_passed_milestones();
+        let oldest = self.milestones.front().filter(|oldest| self.submissions - oldest.submissions > MAX_AHEAD);
+        Ok(oldest.map(|oldest| Arc::clone(&oldest.marker)))
     }
 }
 
@@ -166,7 +172,7 @@ impl Streams {
 
     fn insert(&mut self, handle: StreamHandle, blocking: bool, owner: Weak<()>) -> Result<()> {
         self.table.retain(|_, stream| stream.owner.strong_count() > 0 || stream.poll() != Ok(true));
-        let (queue, epilogues) = (Arc::new(self.context.queue()?), VecDeque::new());
+        let (queue, milestones) = (Arc::new(self.context.queue(false)?), VecDeque::new());
         let taken: BTreeSet<usize> = self.table.values().map(|stream| stream.slot).collect();
         let slot = (0..).find(|slot| !taken.contains(slot)).expect("the numbers are endless");
         let stream = Stream {
@@ -179,7 +185,7 @@ impl Streams {
             latest: 0,
             done: 0,
             joined: 0,
-            epilogues,
+            milestones,
             probe: None,
         };
         self.table.insert(handle, stream);
@@ -252,7 +258,7 @@ impl Streams {
     pub fn note_done(&mut self, pending: &Pending) {
         for (_, stream) in self.table.iter_mut().filter(|(handle, stream)| pending.covered.holds(**handle, stream)) {
             stream.done = stream.done.max(stream.latest.min(pending.ticket));
-            stream.run_epilogues();
+            stream.drop_passed_milestones();
         }
     }
 

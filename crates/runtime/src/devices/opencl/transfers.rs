@@ -47,7 +47,9 @@ impl Session {
         } else {
             site::copy_box(&stream.queue, &to, &from, &transfer)?;
         }
-        stream.keep(saved)?;
+        if !saved.is_empty() {
+            stream.keep(saved)?;
+        }
         if must_wait { Ok(Sequel::Wait(Some(Covered::by(handle)), None)) } else { stream.send().map(Sequel::from) }
     }
 

@@ -73,7 +73,7 @@ fn footprint(kind: MemoryKind, bytes: usize) -> (usize, usize) {
 impl Memory {
     pub fn new(context: Arc<Context>) -> Result<Self> {
         Ok(Self {
-            queue: Arc::new(context.queue()?),
+            queue: Arc::new(context.queue(false)?),
             heap: Heap::new(GRAIN, context.device.memory_bytes),
             context,
             blocks: Blocks::default(),
