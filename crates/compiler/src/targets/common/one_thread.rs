@@ -13,8 +13,8 @@ pub const UNROLL: &str = "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-a
     simplifycfg,instcombine<no-verify-fixpoint>,loop(loop-deletion,loop-unroll-full)";
 pub const FINISH: &str = "gvn<no-pre;no-load-pre>,sccp,correlated-propagation,bdce,dse,loop-mssa(licm),adce";
 
-const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
-const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
+pub const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
+pub const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 
 /// Tells LLVM the range of each index, from which it proves that index arithmetic does not wrap.
 pub fn bound_indices(module: &Module<'_>, specialisation: &Specialisation) {

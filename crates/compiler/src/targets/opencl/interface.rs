@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use anywarp_image::Specialisation;
 use anywarp_image::opencl_abi::{Constants, DATA_ALIGN, Parameter};
 use anywarp_llvm::{AttributePlace, Builder, Function, Global, Module, Opcode, Type, TypeKind, Value};
 
@@ -12,6 +13,7 @@ use crate::expr::{Code, Expr};
 use crate::front::constants::Contents;
 use crate::simt::{Axis, Primitive, SHARED_SPACE};
 use crate::targets::common::layout::{Home, Layout};
+use crate::targets::common::one_thread::{self, MAX_BLOCK, MAX_GRID};
 use crate::targets::common::relocation::{self, Relocator};
 use crate::targets::common::{Request, arguments, calls};
 
@@ -120,7 +122,7 @@ impl Interface {
             let builder = calls::builder_at_start(module, kernel);
             let mut value = read(&builder, &key.1, ty);
             if request.specialisation.aligned_pointers.contains(&key.0) && c_type == "long" {
-                value = builder.and(value, ty.constant(!(anywarp_image::Specialisation::POINTER_ALIGN - 1)));
+                value = builder.and(value, ty.constant(!(Specialisation::POINTER_ALIGN - 1)));
             }
             module.replace(load, builder.reinterpret(value, load.ty()));
             self.scalars.insert(key, (c_type, module.size_of(ty) as u32));
@@ -195,23 +197,29 @@ pub fn bind_constants<'m>(module: &'m Module<'m>, kernel: Function<'m>) -> Const
 }
 
 /// Replaces the queries about the thread's position. A block that `takes_ticket` has that as its number.
-pub fn bind_position<'m>(module: &'m Module<'m>, kernel: Function<'m>, takes_ticket: bool) {
-    fn query<'b>(code: Code<'b>, name: &str, axis: usize) -> Expr<'b> {
-        Builtin::Pure.call(code, name, code.module().int(32), &[code.int(32, axis as u32)])
-    }
+pub fn bind_position<'m>(module: &'m Module<'m>, kernel: Function<'m>, known: &Specialisation, takes_ticket: bool) {
     let builder = calls::builder_at_start(module, kernel);
     let code = Code(&builder);
+    // With its range, an index that is cut to 32 bits and widened again folds. Vectorisers lose sight of it otherwise.
+    let query = |name: &str, axis: usize, limit: u32| {
+        let size = Builtin::Pure.call(code, name, module.int(64), &[code.int(32, axis as u32)]);
+        one_thread::bound(module, size.value, limit);
+        size.unsigned(32)
+    };
+    let (block, grid) = (known.block.unwrap_or(MAX_BLOCK), known.grid.unwrap_or(MAX_GRID));
+    let blocks = |axis: usize| query("get_num_groups", axis, grid[axis] + 1);
     let is_asked = Axis::ALL.iter().any(|&axis| !Primitive::BlockIndex(axis).calls(module).is_empty());
     let take_ticket = || builtin::emulate(code, "take_ticket", module.int(32), &[code.of(pointer(&builder, TICKET))]);
     let ticket = (takes_ticket && is_asked).then(take_ticket);
     for (index, axis) in Axis::ALL.into_iter().enumerate() {
-        answer(code, Primitive::ThreadIndex(axis), || query(code, "get_local_id", index));
-        answer(code, Primitive::BlockSize(axis), || query(code, "get_local_size", index));
-        answer(code, Primitive::GridSize(axis), || query(code, "get_num_groups", index));
-        answer(code, Primitive::BlockIndex(axis), || {
-            let Some(ticket) = ticket else { return query(code, "get_group_id", index) };
-            let blocks = |axis: usize| query(code, "get_num_groups", axis);
-            (0..index).fold(ticket, |rest, axis| rest / blocks(axis)).binary(Opcode::URem, blocks(index))
+        answer(code, Primitive::ThreadIndex(axis), || query("get_local_id", index, block[index]));
+        answer(code, Primitive::BlockSize(axis), || query("get_local_size", index, block[index] + 1));
+        answer(code, Primitive::GridSize(axis), || blocks(index));
+        answer(code, Primitive::BlockIndex(axis), || match ticket {
+            Some(ticket) => {
+                (0..index).fold(ticket, |rest, axis| rest / blocks(axis)).binary(Opcode::URem, blocks(index))
+            }
+            None => query("get_group_id", index, grid[index]),
         });
     }
 }

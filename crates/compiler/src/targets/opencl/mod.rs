@@ -5,6 +5,7 @@
 mod approximations;
 mod builtin;
 mod convergence;
+mod indices;
 mod interface;
 mod legalise;
 mod recursion;
@@ -140,14 +141,14 @@ impl Job<'_, '_> {
         self.run(&format!("mergereturn,{REDUCIBLE},loop-simplify,lcssa"))?;
         let outcome = convergence::run(&self.module, self.kernel(), self.features, self.request.specialisation.block);
         self.interface.uses_heap = services::lower(&self.module, self.kernel(), self.is_ptx());
-        interface::bind_position(&self.module, self.kernel(), outcome.takes_tickets);
+        interface::bind_position(&self.module, self.kernel(), self.request.specialisation, outcome.takes_tickets);
         (self.program.may_wait, self.program.summary) = (outcome.may_wait, outcome.summary);
         self.module.run_passes(INLINE, None)?;
         checkpoint(&mut self.module, "converged")
     }
 
     fn legalise(&mut self) -> Result<()> {
-        self.run("sroa,simplifycfg,early-cse,instsimplify,adce")?;
+        self.run("sroa,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,adce")?;
         self.scalarise()?;
         legalise::intrinsics::drop_hints(&self.module, self.kernel());
         legalise::atomics::run(&self.module, self.kernel(), self.is_ptx());
@@ -163,6 +164,8 @@ impl Job<'_, '_> {
             self.module.run_passes("function(adce,load-store-vectorizer)", None)?;
             aggregates::expand_vector_casts(&self.module, self.kernel());
             self.run("scalarizer")?;
+        } else {
+            indices::widen(&self.module, self.kernel());
         }
         self.run("early-cse,instsimplify,adce")?;
         self.module.run_passes("globaldce", None)?;

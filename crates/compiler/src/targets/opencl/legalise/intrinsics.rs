@@ -168,7 +168,9 @@ fn is_of_class(x: Expr<'_>, classes: u64) -> Expr<'_> {
     let test = |class: usize| match class {
         0 => within(infinity + 1, quiet),
         1 => within(quiet, infinity + normal),
-        2..=5 => within(sizes[5 - class].0, sizes[5 - class].1) & is_negative,
+        5 => x.bits().equals(1_u64 << (x.width() - 1)),
+        6 => x.bits().equals(0),
+        2..=4 => within(sizes[5 - class].0, sizes[5 - class].1) & is_negative,
         _ => within(sizes[class - 6].0, sizes[class - 6].1) & !is_negative,
     };
     (0..10).filter(|class| classes >> class & 1 != 0).map(test).fold(x.code.int(1, 0), |any, one| any | one)

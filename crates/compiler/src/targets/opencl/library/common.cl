@@ -53,3 +53,10 @@ static ushort float_to_bfloat(float value) {
 }
 
 #define scale_by_power(value, exponent) ldexp(value, (int)(exponent))
+
+// On Intel's CPU runtime, the compiler's own operation is three times as fast as the library's.
+#if defined(__clang_major__) && __clang_major__ >= 17
+#define fused __builtin_elementwise_fma
+#else
+#define fused fma
+#endif

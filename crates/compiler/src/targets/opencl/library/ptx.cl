@@ -1,5 +1,7 @@
 // For NVIDIA's driver, where inline PTX reaches the warp operations that OpenCL does not name.
 
+#define fused fma
+
 #define fence() asm volatile("fence.acq_rel.gpu;" ::: "memory")
 
 #define total_fence() asm volatile("fence.sc.gpu;" ::: "memory")

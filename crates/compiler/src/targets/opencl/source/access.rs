@@ -64,15 +64,7 @@ impl<'m> Writer<'_, 'm> {
             (offset, scales) if scales.is_empty() && offset % size == 0 => {
                 Text::primary((offset / size).to_string(), CType::LONG)
             }
-            (0, scales) if scales.len() == 1 && scales[0].1 == size => {
-                let index = pointer.operand(scales[0].0);
-                // A subscript widens its index by itself.
-                self.signed(if index.is(Opcode::SExt) && self.inlined.contains(&index) {
-                    index.operand(0)
-                } else {
-                    index
-                })
-            }
+            (0, scales) if scales.len() == 1 && scales[0].1 == size => self.index(pointer.operand(scales[0].0)),
             _ => return None,
         };
         Some((self.text_like(pointer.operand(0), pointer), index))

@@ -16,8 +16,8 @@ pub const FLOAT_FUNCTIONS: &[(&str, &str)] = &[
     ("llvm.copysign", "copysign"),
     ("llvm.fabs", "fabs"),
     ("llvm.floor", "floor"),
-    ("llvm.fma", "fma"),
-    ("llvm.fmuladd", "fma"),
+    ("llvm.fma", "fused"),
+    ("llvm.fmuladd", "fused"),
     ("llvm.maximumnum", "fmax"),
     ("llvm.maxnum", "fmax"),
     ("llvm.minimumnum", "fmin"),
@@ -171,15 +171,35 @@ impl<'m> Writer<'_, 'm> {
     fn element(&mut self, element: Value<'m>) -> Text {
         let (offset, scales) = gep_parts(self.module, element);
         let base = self.text_like(element.operand(0), element);
-        let mut sum = base.operand();
+        let mut sum = base.clone();
         for (operand, scale) in scales {
-            let index = self.signed(element.operand(operand)).cast(CType::LONG).operand();
-            sum += &if scale == 1 { format!(" + {index}") } else { format!(" + {index} * {scale}") };
+            // Intel's vectoriser finds adjacent accesses only where the pointer's own type does the scaling.
+            let unit = if base.ty == CType::ULONG { 1 } else { 1 << (scale | 8).trailing_zeros() };
+            let mut index = self.index(element.operand(operand));
+            if scale != unit {
+                index = index.cast(CType::LONG).infix("*", &Text::integer(scale / unit, CType::LONG));
+            }
+            sum = match base.ty {
+                CType::Pointer(space) if unit > 1 => {
+                    let unit = CType::Int { bits: 8 * unit as u32, signed: true };
+                    let moved = format!("({space} {unit} *){} + {}", sum.operand(), index.operand());
+                    Text::prefixed(format!("({})({moved})", base.ty), base.ty)
+                }
+                _ => sum.infix("+", &index),
+            };
         }
-        if offset != 0 {
-            sum += &format!(" {} {}", if offset < 0 { '-' } else { '+' }, offset.unsigned_abs());
+        match offset {
+            0 => sum,
+            _ => sum.infix(
+                if offset < 0 { "-" } else { "+" },
+                &Text::primary(offset.unsigned_abs().to_string(), CType::LONG),
+            ),
         }
-        Text::compound(sum, base.ty)
+    }
+
+    /// C widens an index by itself.
+    pub(super) fn index(&mut self, index: Value<'m>) -> Text {
+        self.signed(if index.is(Opcode::SExt) && self.inlined.contains(&index) { index.operand(0) } else { index })
     }
 
     fn call(&mut self, call: Value<'m>) -> Text {
@@ -196,12 +216,8 @@ impl<'m> Writer<'_, 'm> {
             };
             let arguments: Vec<Text> = call.arguments().into_iter().map(argument).collect();
             return match ty {
-                CType::Int { bits: bits @ 32.., .. } if !name.starts_with("get_") && name != "ilogb" => {
-                    Text::call(&name, &arguments, CType::promoted(bits, false))
-                }
-                // These give a `size_t` and an `int`.
-                CType::Int { bits: 32, .. } => {
-                    Text::prefixed(format!("({ty}){}", Text::call(&name, &arguments, ty)), ty)
+                CType::Int { bits: bits @ 32.., .. } => {
+                    Text::call(&name, &arguments, CType::promoted(bits, name == "ilogb"))
                 }
                 _ => Text::call(&name, &arguments, ty),
             };
