@@ -47,6 +47,17 @@ int main() {
   attempt("the required shape", [&] { q.parallel_for(sycl::nd_range<2>({4, 8}, {1, 8}), Shaped<1, 8>{out}); });
   attempt("other dimensions",
           [&] { q.parallel_for(warp, [](sycl::nd_item<1>) [[sycl::reqd_work_group_size(1, 32)]] {}); });
+  attempt("with local memory", [&] {
+    q.parallel_for(warp, [=](sycl::nd_item<1> it) [[sycl::reqd_work_group_size(16)]] {
+      *out = *sycl::ext::oneapi::group_local_memory<int>(it.get_group(), 1);
+    });
+  });
+  attempt("hierarchical", [&] {
+    q.submit([](sycl::handler &h) {
+      h.parallel_for_work_group(sycl::range(1), sycl::range(8),
+                                [](sycl::group<1>) [[sycl::reqd_work_group_size(4)]] {});
+    });
+  });
   attempt("sub-groups of 32", [&] { q.parallel_for(warp, [](sycl::nd_item<1>) [[sycl::reqd_sub_group_size(32)]] {}); });
   attempt("sub-groups of 5", [&] { q.parallel_for(warp, [](sycl::nd_item<1>) [[sycl::reqd_sub_group_size(5)]] {}); });
   attempt("a callee's aspect", [&] { q.single_task<Pictures>([=] { *out = needs_images(); }); });

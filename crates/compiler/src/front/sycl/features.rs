@@ -7,14 +7,16 @@ use anywarp_image::sycl::{Aspect, Features, GroupSize};
 use anywarp_llvm::{AttributePlace, Function, Module, Opcode, Value};
 
 use super::{PREFIX, marked};
+use crate::targets::common::calls::reaching;
 
 const REQUIRED_GROUP: &str = "reqd_work_group_size";
 const HINTED_GROUP: &str = "work_group_size_hint";
 const SUB_GROUP: &str = "reqd_sub_group_size";
 const DEVICE_HAS: &str = "device_has";
+const ALL: [&str; 4] = [REQUIRED_GROUP, HINTED_GROUP, SUB_GROUP, DEVICE_HAS];
 
 pub(super) fn attach(module: &Module<'_>) {
-    for name in [REQUIRED_GROUP, HINTED_GROUP, SUB_GROUP, DEVICE_HAS] {
+    for name in ALL {
         for (function, arguments) in marked(module, name) {
             add(module, function, name, arguments.into_iter().filter_map(Value::as_unsigned));
         }
@@ -23,6 +25,18 @@ pub(super) fn attach(module: &Module<'_>) {
         let used: BTreeSet<Aspect> = function.instructions().into_iter().flat_map(|it| used_by(module, it)).collect();
         if !used.is_empty() {
             add(module, function, DEVICE_HAS, used.into_iter().map(|aspect| aspect.0.into()));
+        }
+    }
+}
+
+/// Copies each function's attributes to all that reach it. Inlining, which would lose them, must come after this.
+pub(super) fn pass_to_callers(module: &Module<'_>) {
+    for (function, name) in module.functions().into_iter().flat_map(|function| ALL.map(|name| (function, name))) {
+        let Some(values) = numbers(function, name) else { continue };
+        for caller in reaching(function.calls()) {
+            if name == DEVICE_HAS || numbers(caller, name).is_none() {
+                add(module, caller, name, values.iter().copied());
+            }
         }
     }
 }
@@ -50,8 +64,13 @@ pub fn of(functions: &[Function<'_>]) -> Features {
 
 /// Aspects add up. Sizes do not: a function has them once for each of its declarations.
 fn add(module: &Module<'_>, function: Function<'_>, name: &str, values: impl IntoIterator<Item = u64>) {
-    let earlier = numbers(function, name).filter(|_| name == DEVICE_HAS).unwrap_or_default();
-    let all: Vec<String> = earlier.into_iter().chain(values).map(|value| value.to_string()).collect();
+    let mut values: Vec<u64> = values.into_iter().collect();
+    if name == DEVICE_HAS {
+        values.extend(numbers(function, name).unwrap_or_default());
+        values.sort_unstable();
+        values.dedup();
+    }
+    let all: Vec<String> = values.iter().map(u64::to_string).collect();
     let attribute = module.string_attribute(&format!("{PREFIX}{name}"), &all.join(","));
     function.add_attribute(AttributePlace::Function, attribute);
 }

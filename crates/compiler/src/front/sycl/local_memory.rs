@@ -2,7 +2,7 @@
 
 use anywarp_llvm::{Builder, Global, Linkage, Module, Opcode, Type};
 
-use super::PREFIX;
+use super::{PREFIX, features};
 use crate::front::normalise::is_kernel;
 use crate::simt::SHARED_SPACE;
 use crate::targets::common::calls::reaching;
@@ -11,6 +11,7 @@ use crate::targets::common::inlining;
 pub(super) fn allocate(module: &mut Module<'_>) {
     let name = format!("{PREFIX}local_memory");
     let Some(request) = module.function(&name) else { return };
+    features::pass_to_callers(module);
     // A helper that asks for memory must get other memory at each of its own calls.
     for helper in reaching(request.calls()).into_iter().filter(|function| !is_kernel(*function)) {
         inlining::force(module, helper);

@@ -13,7 +13,7 @@ use std::collections::HashSet;
 
 use anywarp_llvm::{Function, Module, Opcode, Value};
 
-use super::PREFIX;
+use super::{PREFIX, features};
 use crate::front::normalise::is_kernel;
 use crate::simt::cfg::closure;
 use crate::targets::common::calls::{function_of, reaching};
@@ -30,6 +30,7 @@ pub fn run(module: &mut Module<'_>) {
     if markers(module, GROUP).is_empty() {
         return;
     }
+    features::pass_to_callers(module);
     inline(module);
     variables::share(module);
     kernels(module).into_iter().for_each(|kernel| effects::confine(module, kernel));
