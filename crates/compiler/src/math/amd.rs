@@ -21,6 +21,10 @@ pub fn body(name: &str) -> Option<Body> {
             let (is_tiny, scaled) = normalised(x[0]);
             instruction("rsq", scaled) * is_tiny.pick(power(x[0], 16), 1.0)
         },
+        "fast_fdividef" => |x| {
+            let (is_tiny, scaled) = normalised(x[1]);
+            x[0] * is_tiny.pick(power(x[0], 32), 1.0) * instruction("rcp", scaled)
+        },
         "fast_sinf" => |x| instruction("sin", part_of_turn(x[0])),
         "fast_cosf" => |x| instruction("cos", part_of_turn(x[0])),
         _ => return None,

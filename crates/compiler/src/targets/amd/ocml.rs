@@ -35,10 +35,8 @@ impl Ocml {
         wanted.first()?;
         let path = Part::Ocml.find().ok()?.path;
         let bitcode = std::fs::read(&path).ok()?;
-        // A context of its own keeps the errors of a damaged file out of ours.
-        let context = anywarp_llvm::Context::default();
-        let library = context.parse_lazily(&bitcode).ok()?;
-        for (function, name) in wanted.into_iter().filter(|(_, name)| library.function(name).is_some()) {
+        let supplied = supplied(&bitcode, wanted.iter().map(|(_, name)| name.as_str()))?;
+        for (function, name) in wanted.iter().filter(|(_, name)| supplied.contains(name)) {
             function.set_name(&format!("{CLAIMED}{name}"));
             function.remove_attribute(AttributePlace::Function, "convergent");
             if !function.value_type().return_type().is_void() {
@@ -48,7 +46,6 @@ impl Ocml {
                 }
             }
         }
-        drop(library);
         Some(Self { bitcode, path })
     }
 
@@ -57,10 +54,7 @@ impl Ocml {
         let failure = || format!("cannot use {}", self.path.display());
         forward_claimed(module);
         let library = module.context().parse_lazily(&self.bitcode).with_context(failure)?;
-        library.set_triple(&module.triple());
-        library.set_data_layout(&module.data_layout());
-        calls::definitions(&library).into_iter().for_each(|function| function.set_linkage(Linkage::LinkOnceOdr));
-        module.link(library).with_context(failure)?;
+        calls::link_on_demand(module, library).with_context(failure)?;
         for function in calls::definitions(module).into_iter().filter(|it| it.name().starts_with("__ocml")) {
             function.set_linkage(Linkage::Internal);
             retarget::adopt(function);
@@ -68,6 +62,19 @@ impl Ocml {
         answer_controls(module, processor);
         Ok(())
     }
+}
+
+/// Those of `names` that the library defines. A trial link, in a context of its own, shows damage before it can hurt.
+fn supplied<'a>(bitcode: &[u8], names: impl Iterator<Item = &'a str>) -> Option<Vec<String>> {
+    let context = anywarp_llvm::Context::default();
+    let (mut trial, library) = (context.empty_module(""), context.parse_lazily(bitcode).ok()?);
+    let declare = |name: &str| Some(trial.add_function(name, library.function(name)?.value_type()).name());
+    let supplied = names.filter_map(declare).collect();
+    trial.set_triple(&library.triple());
+    trial.set_data_layout(&library.data_layout());
+    calls::link_on_demand(&mut trial, library).ok()?;
+    trial.verify().ok()?;
+    trial.functions().iter().all(|it| !it.is_declaration() || it.intrinsic_name().is_some()).then_some(supplied)
 }
 
 fn forward_claimed(module: &Module<'_>) {

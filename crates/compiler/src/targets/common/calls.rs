@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use anywarp_llvm::{AttributePlace, Builder, Function, Module, Type, Value};
+use anywarp_llvm::{AttributePlace, Builder, Function, Linkage, Module, Type, Value};
 
 use crate::simt::Primitive;
 use crate::simt::cfg::closure;
@@ -60,4 +60,12 @@ pub fn return_at_exits<'m>(module: &'m Module<'m>, kernel: Function<'m>) {
         builder.ret(None);
         module.erase(exit);
     }
+}
+
+/// Takes from a vendor's library only what `module` calls.
+pub fn link_on_demand<'c>(module: &mut Module<'c>, library: Module<'c>) -> Result<(), anywarp_llvm::Error> {
+    library.set_triple(&module.triple());
+    library.set_data_layout(&module.data_layout());
+    definitions(&library).into_iter().for_each(|function| function.set_linkage(Linkage::LinkOnceOdr));
+    module.link(library)
 }

@@ -1,12 +1,12 @@
 //! Defines the `__nv_*` math functions: from NVIDIA's libdevice where it is installed, else from the portable library.
 
 use anyhow::{Context, Result};
-use anywarp_llvm::{AttributePlace, Linkage, Module};
+use anywarp_llvm::{AttributePlace, Module};
 use anywarp_toolchain::Part;
 
 use crate::diagnostics::Diagnostics;
 use crate::math;
-use crate::targets::common::pointers;
+use crate::targets::common::{calls, pointers};
 
 pub fn link(module: &mut Module<'_>, architecture: u32) -> Result<()> {
     math::redirect_intrinsics(module);
@@ -15,16 +15,11 @@ pub fn link(module: &mut Module<'_>, architecture: u32) -> Result<()> {
         let failure = || format!("cannot use {}", found.path.display());
         let bitcode = std::fs::read(&found.path).with_context(failure)?;
         let library = module.context().parse_lazily(&bitcode).with_context(failure)?;
-        library.set_triple(&module.triple());
-        library.set_data_layout(&module.data_layout());
-        for function in library.functions().into_iter().filter(|function| !function.is_declaration()) {
-            function.set_linkage(Linkage::LinkOnceOdr);
-        }
         // clang's `pow(float, int)` calls this, which is rougher than the `pow` that nvcc would call.
         for name in ["__nv_powi", "__nv_powif"] {
             library.function(name).inspect(|function| function.set_name(""));
         }
-        module.link(library).with_context(failure)?;
+        calls::link_on_demand(module, library).with_context(failure)?;
         answer_reflection(module, architecture);
     }
     let mut diagnostics = Diagnostics::default();
