@@ -66,18 +66,31 @@ pub struct Spaces<'m> {
     values: HashMap<Value<'m>, SpaceSet>,
     /// For each space, those of the addresses that may be stored in it.
     contents: [SpaceSet; 3],
+    /// The same for each local that [is a variable](is_variable).
+    variables: HashMap<Value<'m>, SpaceSet>,
+}
+
+/// Whether a local is only ever loaded and stored whole.
+pub fn is_variable(local: Value<'_>) -> bool {
+    let is_whole = |user: Value<'_>| {
+        user.is_one_of(&[Opcode::Load, Opcode::Store])
+            && user.address() == Some(local)
+            && user.accessed_type() == Some(local.allocated_type())
+            && user.operands().filter(|&it| it == local).count() == 1
+    };
+    local.is(Opcode::Alloca) && local.users().into_iter().all(is_whole)
 }
 
 impl<'m> Spaces<'m> {
     /// Needs: no copy of memory by an intrinsic.
     pub fn of_function(function: Function<'m>) -> Self {
         let (instructions, mut spaces) = (function.instructions(), Self::default());
+        spaces.variables = instructions.iter().filter(|&&it| is_variable(it)).map(|&it| (it, SpaceSet::NONE)).collect();
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &instruction in &instructions {
-                let (found, contents) = (spaces.evaluate(instruction) | spaces.known(instruction), spaces.contents);
-                spaces.note_store(instruction);
-                changed |= contents != spaces.contents;
+                let found = spaces.evaluate(instruction) | spaces.known(instruction);
+                changed |= spaces.note_store(instruction);
                 changed |= found != SpaceSet::NONE && spaces.values.insert(instruction, found) != Some(found);
             }
         }
@@ -120,6 +133,9 @@ impl<'m> Spaces<'m> {
             Some(And) if is_small(instruction.operand(1)) => SpaceSet::NONE,
             // The distance between two addresses leads nowhere, until it is added to a third.
             Some(Sub) if instruction.operands().all(|operand| operand.is(PtrToInt)) => SpaceSet::NONE,
+            Some(Load) if self.variables.contains_key(&instruction.operand(0)) => {
+                self.variables[&instruction.operand(0)]
+            }
             Some(Load | AtomicRmw | AtomicCmpXchg) => {
                 let spaces = self.known(instruction.operand(0)).iter();
                 from_number(spaces.map(|space| self.contents[space as usize]).fold(SpaceSet::NONE, BitOr::bitor))
@@ -128,12 +144,15 @@ impl<'m> Spaces<'m> {
         }
     }
 
-    fn note_store(&mut self, access: Value<'m>) {
-        let Some(address) = access.address().filter(|_| !access.is(Opcode::Load)) else { return };
-        let stored = access.operand(if access.is(Opcode::Store) { 0 } else { access.operand_count() - 1 });
-        for space in self.known(address).iter() {
-            self.contents[space as usize] = self.contents[space as usize] | self.known(stored).tagged();
+    /// Gives whether it learnt anything.
+    fn note_store(&mut self, access: Value<'m>) -> bool {
+        let Some(address) = access.address().filter(|_| !access.is(Opcode::Load)) else { return false };
+        let stored = self.known(access.operand(if access.is(Opcode::Store) { 0 } else { access.operand_count() - 1 }));
+        let add = |set: &mut SpaceSet, more: SpaceSet| std::mem::replace(set, *set | more) != *set;
+        if let Some(variable) = self.variables.get_mut(&address) {
+            return add(variable, stored);
         }
+        self.known(address).iter().filter(|&space| add(&mut self.contents[space as usize], stored.tagged())).count() > 0
     }
 }
 

@@ -7,6 +7,7 @@
 
 mod operations;
 mod plan;
+mod state;
 mod sweep;
 
 use anywarp_image::opencl_abi::{Features, Warps};

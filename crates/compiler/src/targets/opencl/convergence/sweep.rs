@@ -13,9 +13,9 @@ use std::collections::HashMap;
 
 use anywarp_llvm::{Block, Function, Opcode, Value};
 
-use super::Point;
 use super::operations::{Operations, Parking};
 use super::plan::{Kind, Region, Step};
+use super::{Point, state};
 use crate::expr::{Code, Expr};
 
 /// No block has this number.
@@ -96,6 +96,9 @@ pub fn run<'m>(kernel: Function<'m>, region: &Region<'m>, operations: &Operation
     for piece in std::mem::take(&mut sweep.pieces) {
         builder.move_to_end(piece.dispatch);
         sweep.dispatch(&piece.entries, piece.end);
+    }
+    if let (Some(_), &[top]) = (sweep.rounds, start.successors().as_slice()) {
+        state::keep_in_memory(kernel, top, &sweep.places.into_keys().collect(), sweep.parked.len());
     }
 }
 

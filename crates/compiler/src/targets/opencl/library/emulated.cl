@@ -36,14 +36,17 @@ static uint read_lane(local struct Scratch *scratch, uint round, uint value, uin
   return keep(scratch->word[round & 1][FIRST_LANE() + (lane & 31)]);
 }
 
-// The product gathers the lowest bit of each byte.
-#define EIGHT_FLAGS(first) \
-  ((uint)((scratch->flags[round & 1][(FIRST_LANE() + first) / 8] & 0x0101010101010101) * 0x0102040810204080 >> 56) << first)
+// The product gathers one bit of each byte.
+#define EIGHT_FLAGS(bit, first) \
+  ((uint)((scratch->flags[round & 1][(FIRST_LANE() + first) / 8] >> bit & 0x0101010101010101) * 0x0102040810204080 >> 56) << first)
+
+#define LANES_WITH(bit) \
+  (keep(EIGHT_FLAGS(bit, 0) | EIGHT_FLAGS(bit, 8) | EIGHT_FLAGS(bit, 16) | EIGHT_FLAGS(bit, 24)) & ~0U >> (32 - LANES()))
 
 static uint gather_flags(local struct Scratch *scratch, uint round, bool condition) {
   FLAGS()[THREAD()] = condition;
   barrier(CLK_LOCAL_MEM_FENCE);
-  return keep(EIGHT_FLAGS(0) | EIGHT_FLAGS(8) | EIGHT_FLAGS(16) | EIGHT_FLAGS(24)) & ~0U >> (32 - LANES());
+  return LANES_WITH(0);
 }
 
 // What a shuffle or a ballot adds to the round.
@@ -94,30 +97,36 @@ enum Stop { AT_END, AT_BARRIER, AT_TURN, AT_SHUFFLE, AT_BALLOT, AT_MATCH };
 // A barrier counts the threads whose value is 1. Lanes that can never be joined by the rest of their mask go on alone.
 static ulong end_round(local struct Scratch *scratch, uint round, enum Stop stop, uint mask, ulong value, uint source,
                        bool counts) {
-  local uint *votes = scratch->votes[round & 1];
-  FLAGS()[THREAD()] = stop;
-  scratch->word[round & 1][THREAD()] = mask;
+  local uint *votes = scratch->votes[round & 1], *masks = scratch->word[round & 1];
+  bool is_in_warp = stop >= AT_SHUFFLE;
+  enum { IS_RUNNING, IS_IN_WHOLE_WARP, IS_IN_WARP, HAS_VOTED };
+  FLAGS()[THREAD()] = (stop != AT_END) << IS_RUNNING | (is_in_warp && mask == ~0U) << IS_IN_WHOLE_WARP |
+                      is_in_warp << IS_IN_WARP | (value == 1) << HAS_VOTED;
+  masks[THREAD()] = mask;
   scratch->wide[THREAD()] = value;
   if (stop != AT_END) votes[stop == AT_BARRIER] = round;
   sync_block();
-  bool is_busy = keep(votes[0]) == round, goes_on = stop >= AT_TURN || (stop == AT_BARRIER && !is_busy);
+  bool is_busy = keep(votes[0]) == round, goes_on = stop == AT_TURN || (stop == AT_BARRIER && !is_busy);
   uint result = 0;
-  if (stop >= AT_SHUFFLE) {
-    for (uint lane = 0; lane < LANES(); ++lane) {
-      uint other = FIRST_LANE() + lane;
-      bool is_here = FLAGS()[other] >= AT_SHUFFLE && scratch->word[round & 1][other] == mask;
-      if (!(mask >> lane & 1) || FLAGS()[other] == AT_END) continue;
-      goes_on &= is_here;
-      result |= (uint)(is_here && scratch->wide[other] == (stop == AT_MATCH ? value : 1)) << lane;
+  if (is_in_warp) {
+    uint present = mask == ~0U ? LANES_WITH(IS_IN_WHOLE_WARP) : LANES_WITH(IS_IN_WARP) & mask;
+    if (mask != ~0U) {
+      for (uint lane = 0; lane < 32; ++lane) present &= ~((uint)(masks[FIRST_LANE() + lane] != mask) << lane);
     }
-    if (stop == AT_SHUFFLE) result = keep(scratch->wide[FIRST_LANE() + (source & 31)]);
+    goes_on = present == (LANES_WITH(IS_RUNNING) & mask);
+    if (stop == AT_SHUFFLE) {
+      result = keep(scratch->wide[FIRST_LANE() + (source & 31)]);
+    } else if (stop == AT_BALLOT) {
+      result = LANES_WITH(HAS_VOTED) & present;
+    } else {
+      for (uint lane = 0; lane < 32; ++lane) result |= (uint)(scratch->wide[FIRST_LANE() + lane] == value) << lane;
+      result &= present;
+    }
   } else if (counts && stop == AT_BARRIER && goes_on) {
-    for (uint other = 0; other < THREADS(); ++other) {
-      result += FLAGS()[other] == AT_BARRIER && scratch->wide[other] == 1;
-    }
+    for (uint other = 0; other < THREADS(); ++other) result += FLAGS()[other] >> HAS_VOTED;
   }
   if (goes_on) votes[2] = round;
   barrier(CLK_LOCAL_MEM_FENCE);
-  goes_on |= stop >= AT_SHUFFLE && keep(votes[2]) != round;
+  goes_on |= is_in_warp && keep(votes[2]) != round;
   return result | (ulong)goes_on << 32 | (ulong)(is_busy || keep(votes[1]) == round) << 33;
 }
