@@ -36,7 +36,7 @@ test-thrust: build
 # Random kernels on cpu against cpu-ref, where `make test` runs forty.
 SEEDS ?= 0..2000
 test-random: build
-	ANYWARP_TEST_SEEDS=$(SEEDS) cargo test --release --locked --workspace --test differential -- --nocapture
+	ANYWARP_TEST_SEEDS=$(SEEDS) cargo test --release --locked --workspace --test differential -- --nocapture vectorised
 
 # Every case on six emulated AMD architectures, where `make test` runs a few on three. GPU=gfx942 chooses one.
 GPU ?= gfx
@@ -44,6 +44,7 @@ test-amd: build
 	@scripts/set-up --tests
 	ANYWARP_TEST_ALL_AMD=1 cargo test --release --locked --workspace --test plain_clang
 	ANYWARP_TEST_ALL_AMD=1 cargo test --release --locked --workspace --test cases -- ::$(GPU)
+	ANYWARP_TEST_SEEDS=0..200 cargo test --release --locked --workspace --test differential -- --nocapture amd
 
 # Every case and Thrust example on the first OpenCL device, where `make test` runs seven. OCL_ICD_VENDORS picks a driver.
 test-opencl: build

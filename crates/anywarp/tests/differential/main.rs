@@ -1,4 +1,5 @@
-//! Runs random race-free kernels on `cpu` and on `cpu-ref`, and compares all that they write, bit for bit.
+//! Runs random race-free kernels on `cpu` and on emulated AMD GPUs, and compares all that they write with `cpu-ref`,
+//! bit for bit.
 //!
 //! `ANYWARP_TEST_SEEDS=100..2000` chooses the kernels. One that fails is made as small as it can be, and saved as a
 //! program.
@@ -21,7 +22,6 @@ use tempfile::TempDir;
 use support::{ANYWARP, Finished, command, finish};
 use tree::Kernel;
 
-const SHORT_RUN: Range<u64> = 0..40;
 const MINIMISED_FAILURES: usize = 4;
 const KERNELS_IN_PROGRAM: usize = 20;
 /// Ends a kernel or a compile that never would. Processor time, unlike the clock, ignores the machine's other work.
@@ -30,13 +30,19 @@ const PROCESSOR_SECONDS: u32 = 10;
 /// The variables that choose a device, and how it compiles.
 type Setting = &'static [(&'static str, &'static str)];
 const REFERENCE: Setting = &[("ANYWARP_DEVICE", "cpu-ref")];
-const UNDER_TEST: &[Setting] = &[
+const VECTORISED: &[Setting] = &[
     &[("ANYWARP_SPECIALISE", "never")],
     &[("ANYWARP_SPECIALISE", "always")],
     // A vector unit without mask registers gets quite different code.
     #[cfg(target_arch = "x86_64")]
     &[("ANYWARP_SPECIALISE", "never"), ("ANYWARP_CPU", "haswell")],
 ];
+const EMULATED: &[Setting] = &[
+    &[(EMULATED_ARCH, "gfx906"), ("ANYWARP_SPECIALISE", "never")],
+    &[(EMULATED_ARCH, "gfx942"), ("ANYWARP_SPECIALISE", "always")],
+    &[(EMULATED_ARCH, "gfx1100"), ("ANYWARP_SPECIALISE", "never")],
+];
+const EMULATED_ARCH: &str = "AMD_EMU_ARCH";
 
 /// A digest of a kernel's outputs, or why there is none.
 type Outcome = Result<String, String>;
@@ -59,8 +65,12 @@ impl Program {
         let mut outcomes = Vec::new();
         while outcomes.len() < self.kernels {
             let mut program = command("prlimit");
-            program.arg(format!("--cpu={PROCESSOR_SECONDS}")).arg(self.directory.path().join("random"));
-            program.arg(outcomes.len().to_string());
+            let arch = setting.iter().find_map(|&(name, value)| (name == EMULATED_ARCH).then_some(value));
+            program.arg(format!("--cpu={}", PROCESSOR_SECONDS * if arch.is_some() { 10 } else { 1 }));
+            if let Some(arch) = arch {
+                program.arg(Path::new(ANYWARP).with_file_name("amd-emu")).arg(arch);
+            }
+            program.arg(self.directory.path().join("random")).arg(outcomes.len().to_string());
             program.envs(setting.iter().copied()).env("ANYWARP_TRACE", "compiles");
             let Finished { status, stdout, stderr } = finish(program.env("ANYWARP_CACHE_DIR", self.directory.path()));
             outcomes.extend(stdout.lines().map(|line| {
@@ -105,22 +115,31 @@ fn save(kernels: &[Kernel]) -> PathBuf {
     path
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("ANYWARP_TEST_SEEDS") else { return SHORT_RUN };
+fn seeds(short_run: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("ANYWARP_TEST_SEEDS") else { return short_run };
     let bounds = text.split_once("..").and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
     bounds.expect("ANYWARP_TEST_SEEDS is a range, such as 100..2000")
 }
 
 #[test]
 fn vectorised_kernels_agree_with_the_reference() {
-    let seeds: Vec<u64> = seeds().collect();
+    agree_with_the_reference(VECTORISED, seeds(0..40));
+}
+
+#[test]
+fn amd_kernels_agree_with_the_reference() {
+    agree_with_the_reference(EMULATED, seeds(0..5));
+}
+
+fn agree_with_the_reference(under_test: &[Setting], seeds: Range<u64>) {
+    let seeds: Vec<u64> = seeds.collect();
     let mut failed = Vec::new();
     for seeds in seeds.chunks(KERNELS_IN_PROGRAM) {
         let kernels: Vec<Kernel> = seeds.iter().copied().map(generator::kernel).collect();
         let program = Program::build(&kernels)
             .unwrap_or_else(|messages| panic!("{} does not build:\n{messages}", save(&kernels).display()));
         let expected = program.run(REFERENCE);
-        let runs: Vec<_> = UNDER_TEST.iter().map(|&setting| (setting, program.run(setting))).collect();
+        let runs: Vec<_> = under_test.iter().map(|&setting| (setting, program.run(setting))).collect();
         for (index, kernel) in kernels.into_iter().enumerate() {
             let mut outcomes = runs.iter().map(|(setting, outcomes)| (*setting, &outcomes[index]));
             let wrong = match &expected[index] {
