@@ -1,4 +1,4 @@
-// 8-bit floating-point formats, and the class shapes that cuda_fp8.h and hip_fp8.h give them.
+// Floating-point formats of 8 bits or fewer, and the class shapes that cuda_fp8.h, cuda_fp4.h and hip_fp8.h give them.
 #pragma once
 
 #include "../../cuda_bf16.h"
@@ -7,6 +7,7 @@ namespace __anywarp {
 
 // `_Largest` is the largest finite magnitude. Formats whose NaN is 0x80 have no negative zero.
 template <int _MantissaBits, int _Bias, unsigned _Largest, bool _HasInfinity, unsigned _NaN> struct fp8_format {
+  static const int width = 8;
   typedef magnitudes<_MantissaBits, _Bias> finite;
 
   static __ANYWARP_ANYWHERE unsigned char narrow(float value, bool saturate = true) {
@@ -31,6 +32,8 @@ typedef fp8_format<2, 16, 0x7f, false, 0x80> e5m2_fnuz;
 
 // A power of two with no sign, for scale factors.
 struct e8m0 {
+  static const int width = 8;
+
   static __ANYWARP_ANYWHERE unsigned char narrow(float value, bool saturate = true, rounding mode = rounding::ru) {
     if (value != value) return 0xff;
     unsigned magnitude = reinterpret<unsigned>(value) & 0x7fffffff;
@@ -44,6 +47,25 @@ struct e8m0 {
   }
 };
 
+// Has neither infinity nor NaN, so it always saturates.
+struct e2m1 {
+  static const int width = 4;
+  typedef magnitudes<1, 1> finite;
+
+  static __ANYWARP_ANYWHERE unsigned char narrow(float value, rounding mode = rounding::rn) {
+    if (value != value) return 7;
+    unsigned magnitude = finite::round(value, mode);
+    return (unsigned char)((reinterpret<unsigned>(value) >> 28 & 8) | (magnitude < 7 ? magnitude : 7));
+  }
+
+  static __ANYWARP_ANYWHERE float widen(unsigned char bits) {
+    return bits & 8 ? -finite::widen(bits & 7) : finite::widen(bits & 7);
+  }
+};
+
+template <class _Format> using pair_bits = typename std::conditional<_Format::width == 8, unsigned short, unsigned char>::type;
+template <class _Format> using four_bits = typename std::conditional<_Format::width == 8, unsigned, unsigned short>::type;
+
 __ANYWARP_ANYWHERE float round_to_odd(float value) { return value; }
 __ANYWARP_ANYWHERE float round_to_odd(__half value) { return value.__widen(); }
 __ANYWARP_ANYWHERE float round_to_odd(__nv_bfloat16 value) { return value.__widen(); }
@@ -51,12 +73,11 @@ __ANYWARP_ANYWHERE float round_to_odd(long value) { return round_to_odd((long lo
 __ANYWARP_ANYWHERE float round_to_odd(unsigned long value) { return round_to_odd((unsigned long long)value); }
 
 // Packs the x and y of any pair type.
-template <class _Format, class _Pair> __ANYWARP_ANYWHERE unsigned short narrow_pair(const _Pair &pair) {
-  return (unsigned short)(_Format::narrow(round_to_odd(pair.x)) |
-                          _Format::narrow(round_to_odd(pair.y)) << 8);
+template <class _Format, class _Pair> __ANYWARP_ANYWHERE pair_bits<_Format> narrow_pair(const _Pair &pair) {
+  return _Format::narrow(round_to_odd(pair.x)) | _Format::narrow(round_to_odd(pair.y)) << _Format::width;
 }
 template <class _Format> __ANYWARP_ANYWHERE float2 widen_pair(unsigned bits) {
-  return make_float2(_Format::widen((unsigned char)bits), _Format::widen((unsigned char)(bits >> 8)));
+  return make_float2(_Format::widen((unsigned char)bits), _Format::widen((unsigned char)(bits >> _Format::width)));
 }
 
 } // namespace __anywarp
@@ -87,7 +108,7 @@ template <class _Format> __ANYWARP_ANYWHERE float2 widen_pair(unsigned bits) {
     __ANYWARP_FP8_TO_INTEGER(long long) __ANYWARP_FP8_TO_INTEGER(unsigned long long)                                 \
   };                                                                                                                 \
   struct prefix##x2_##format {                                                                                       \
-    unsigned short __x; members                                                                                      \
+    __anywarp::pair_bits<__anywarp::format> __x; members                                                             \
     prefix##x2_##format() = default;                                                                                 \
     template <class _Pair, class = decltype(_Pair::y)>                                                               \
     __ANYWARP_ANYWHERE explicit prefix##x2_##format(_Pair pair)                                                      \
@@ -97,17 +118,17 @@ template <class _Format> __ANYWARP_ANYWHERE float2 widen_pair(unsigned bits) {
     __ANYWARP_ANYWHERE explicit operator __nv_bfloat162() const { return __float22bfloat162_rn(operator float2()); } \
   };                                                                                                                 \
   struct prefix##x4_##format {                                                                                       \
-    unsigned __x; members                                                                                            \
+    __anywarp::four_bits<__anywarp::format> __x; members                                                             \
     prefix##x4_##format() = default;                                                                                 \
     template <class _Pair>                                                                                           \
     __ANYWARP_ANYWHERE explicit prefix##x4_##format(_Pair low, _Pair high)                                           \
-        : __x(prefix##x2_##format(low).__x | unsigned(prefix##x2_##format(high).__x) << 16) {}                       \
+        : __x(prefix##x2_##format(low).__x | unsigned(prefix##x2_##format(high).__x) << 4 * sizeof __x) {}           \
     template <class _Four, class = decltype(_Four::w)>                                                               \
     __ANYWARP_ANYWHERE explicit prefix##x4_##format(_Four four)                                                      \
         : prefix##x4_##format(make_double2(four.x, four.y), make_double2(four.z, four.w)) {}                         \
     __ANYWARP_ANYWHERE conversion operator float4() const {                                                          \
       float2 low = __anywarp::widen_pair<__anywarp::format>(__x);                                                    \
-      float2 high = __anywarp::widen_pair<__anywarp::format>(__x >> 16);                                             \
+      float2 high = __anywarp::widen_pair<__anywarp::format>(__x >> 4 * sizeof __x);                                 \
       return make_float4(low.x, low.y, high.x, high.y);                                                              \
     }                                                                                                                \
   };
