@@ -15,6 +15,7 @@ pub mod kernels;
 pub mod memory;
 mod runtime;
 mod settings;
+mod spin;
 mod streams;
 pub mod sycl;
 mod system;

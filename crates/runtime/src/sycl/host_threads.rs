@@ -5,6 +5,7 @@ use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
 use super::{Errc, Result};
+use crate::spin::spin_until;
 use crate::system::{self, Unpoisoned};
 
 const IDLE_LIFETIME: Duration = Duration::from_secs(2);
@@ -33,16 +34,16 @@ pub fn run(task: impl FnOnce() + Send + 'static) -> Result<()> {
 }
 
 fn serve() {
-    let mut pool = POOL.lock().unpoisoned();
     loop {
-        pool = ADDED.wait_timeout_while(pool, IDLE_LIFETIME, |pool| pool.tasks.is_empty()).unpoisoned().0;
+        spin_until(|| POOL.try_lock().is_ok_and(|pool| !pool.tasks.is_empty()));
+        let pool = POOL.lock().unpoisoned();
+        let mut pool = ADDED.wait_timeout_while(pool, IDLE_LIFETIME, |pool| pool.tasks.is_empty()).unpoisoned().0;
         let Some(task) = pool.tasks.pop_front() else {
             pool.idle -= 1;
             return;
         };
         drop(pool);
         task();
-        pool = POOL.lock().unpoisoned();
-        pool.idle += 1;
+        POOL.lock().unpoisoned().idle += 1;
     }
 }

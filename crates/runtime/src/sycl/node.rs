@@ -9,6 +9,7 @@ use std::time::Instant;
 use super::Result;
 use super::lane::{DeviceTimes, Lane};
 use crate::events::Mark;
+use crate::spin::spin_until;
 use crate::system::Unpoisoned;
 
 #[derive(Default)]
@@ -98,6 +99,7 @@ impl Node {
     }
 
     pub fn wait_until_issued(&self) -> u64 {
+        spin_until(|| !self.is_held());
         let mut state = self.state.lock().unpoisoned();
         loop {
             match &mut *state {

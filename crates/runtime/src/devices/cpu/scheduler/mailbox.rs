@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, Thread};
 
-use super::beacon::spin_until;
 use crate::devices::cpu::task::Task;
+use crate::spin::spin_until;
 
 /// Values that no task's address can have.
 const EMPTY: *mut Task = ptr::null_mut();
