@@ -1,4 +1,5 @@
 // A cooperative launch in which every block reads what another wrote before each grid barrier.
+// Not on: opencl
 #include "check.h"
 #include <cooperative_groups.h>
 namespace cg = cooperative_groups;

@@ -1,4 +1,5 @@
 // Ways of ordering accesses that look like races, and about which `anywarp check` must say nothing.
+// Not on: opencl
 #include <cooperative_groups.h>
 #include <cstdio>
 

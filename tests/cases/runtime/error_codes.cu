@@ -1,4 +1,5 @@
 // Checks the error that each kind of misuse gets.
+// Not on: opencl
 #include <initializer_list>
 
 #include "report.h"

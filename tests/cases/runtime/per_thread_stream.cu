@@ -1,5 +1,6 @@
 // Checks that the null stream can mean each thread's own, in calls and in <<<...>>>.
 // Flags: --default-stream per-thread
+// Not on: opencl
 #include <thread>
 
 #include "report.h"

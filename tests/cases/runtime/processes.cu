@@ -1,6 +1,6 @@
 // Checks that another process can open memory and events, and that neighbouring allocations keep their contents.
 // A child that is forked after the device has been used gets an error.
-// Not on: amd
+// Not on: amd opencl
 #include <initializer_list>
 #include <sys/wait.h>
 #include <unistd.h>

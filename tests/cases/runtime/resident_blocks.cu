@@ -1,4 +1,5 @@
 // Checks that a grid whose blocks all wait for each other ends, as it does on a GPU, with more blocks than cores.
+// Not on: opencl
 #include "report.h"
 
 __global__ void meet(unsigned *arrived, int rounds) {

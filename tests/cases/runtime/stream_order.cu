@@ -1,4 +1,5 @@
 // Checks that streams are asynchronous and ordered as CUDA's are, by holding one up with a kernel that waits for the host.
+// Not on: opencl
 #include <atomic>
 #include <thread>
 

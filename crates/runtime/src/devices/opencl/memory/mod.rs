@@ -141,6 +141,8 @@ impl Memory {
     fn cut(&mut self, kind: MemoryKind, bytes: usize, streams: &mut Streams) -> Result<usize> {
         let (length, align) = footprint(kind, bytes);
         if let Some(address) = self.free.take(length, align) {
+            // The block may have been empty.
+            self.generation += u64::from(self.blocks.holding(address).is_some_and(|it| it.usable().start == address));
             return Ok(address);
         }
         if matches!(self.context.device.addressing, Addressing::Pool) {
@@ -297,10 +299,10 @@ impl Memory {
         (self.generation, self.mirrors.hidden_count())
     }
 
-    /// The start of each block that a kernel may use. Under [`Addressing::Pool`] there is at most one.
+    /// The start of each block that a kernel may use. Each costs a launch half a microsecond on NVIDIA's driver.
     pub fn reachable_blocks(&self) -> Vec<usize> {
-        let may_be_mapped = matches!(self.context.device.addressing, Addressing::Svm { is_fine: false, .. });
-        let is_mapped = |block: &&Block| may_be_mapped && self.mirrors.keeps_mapped(block.range.clone());
-        self.blocks.0.values().filter(|block| !is_mapped(block)).map(|block| block.range.start).collect()
+        let is_used =
+            |block: &&Block| !self.free.holds(&block.usable()) && !self.mirrors.keeps_mapped(block.range.clone());
+        self.blocks.0.values().filter(is_used).map(|block| block.range.start).collect()
     }
 }
