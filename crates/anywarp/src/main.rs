@@ -67,7 +67,7 @@ struct Words {
 
 const VARIABLES: &str = "\
 Variables:
-  ANYWARP_DEVICE     cpu, cpu-ref or nvidia[:N]. Unset: the GPUs if there are any, else cpu
+  ANYWARP_DEVICE     cpu, cpu-ref, nvidia[:N], amd[:N] or opencl[:N]. Unset: the GPUs if there are any, else cpu
   ANYWARP_CACHE_DIR  Where compiled kernels, headers and programs are kept
   ANYWARP_TRACE      Set to 1 to print API calls, launches and kernel compiles";
 

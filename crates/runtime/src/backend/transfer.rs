@@ -1,6 +1,7 @@
 //! Copies and fills, of up to three dimensions.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::MemoryKind;
 
@@ -70,6 +71,14 @@ pub struct Place {
     pub slice_pitch: usize,
     /// `None` is pageable host memory.
     pub kind: Option<MemoryKind>,
+}
+
+impl Place {
+    /// From the first byte of a box to its last.
+    pub fn span(self, extent: Extent) -> Range<usize> {
+        let last_row = self.address.get() + (extent.depth - 1) * self.slice_pitch + (extent.height - 1) * self.pitch;
+        self.address.get()..last_row + extent.width
+    }
 }
 
 /// A copy that is not empty. When `submit` returns, a pageable source has been read and a pageable destination written.

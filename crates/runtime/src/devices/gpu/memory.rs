@@ -1,11 +1,9 @@
 //! Allocations, copies and fills.
 
-use std::ops::Range;
-
 use super::context::Entered;
 use super::driver::{Handle, call, fetch};
 use crate::Result;
-use crate::backend::{Address, Extent, Fill, MemoryKind, Place, SharedHandle, Transfer};
+use crate::backend::{Address, Fill, MemoryKind, SharedHandle, Transfer};
 
 const ATTACH_GLOBAL: u32 = 1;
 /// Pinned for every context, and mapped into the device's address space.
@@ -59,12 +57,6 @@ pub fn kind_at(driver: &Entered, address: Address) -> Option<MemoryKind> {
     } else {
         MemoryKind::Device
     })
-}
-
-/// From the first byte of a box to its last.
-pub fn span(place: Place, extent: Extent) -> Range<usize> {
-    let last_row = place.address.get() + (extent.depth - 1) * place.slice_pitch + (extent.height - 1) * place.pitch;
-    place.address.get()..last_row + extent.width
 }
 
 pub fn copy(driver: &Entered, transfer: &Transfer, stream: Handle) -> Result<()> {

@@ -307,11 +307,11 @@ impl Backend for Device {
             Work::Launch(launch) => launch::launch(driver, launch, self.gpu, stream),
             Work::Copy(copy) => {
                 memory::copy(driver, &copy, stream)?;
-                context.constants.after_write(driver, memory::span(copy.destination, copy.extent), stream)
+                context.constants.after_write(driver, copy.destination.span(copy.extent), stream)
             }
             Work::Fill(fill) => {
                 memory::fill(driver, &fill, stream)?;
-                context.constants.after_write(driver, memory::span(fill.destination, fill.extent), stream)
+                context.constants.after_write(driver, fill.destination.span(fill.extent), stream)
             }
             Work::Record(event) => call!(driver, cuEventRecord(event.0, stream)).check(),
             Work::Wait(event) => call!(driver, cuStreamWaitEvent(stream, event.0, 0)).check(),

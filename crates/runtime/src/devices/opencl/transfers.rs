@@ -32,7 +32,7 @@ impl Session {
             return Ok(Sequel::Wait(must_wait.then(|| self.streams.ahead_of(handle)), Some(transfer.into())));
         }
         if let (Site::Buffer(..), &Site::Pointer(start)) = (&to, &from) {
-            let span = (extent.depth - 1) * source.slice_pitch + (extent.height - 1) * source.pitch + extent.width;
+            let span = source.span(extent).len();
             // SAFETY: the source is host memory, which the program lets the copy read.
             self.memory.notice(unsafe { slice::from_raw_parts(start as *const u8, span) }, &mut self.streams)?;
         }

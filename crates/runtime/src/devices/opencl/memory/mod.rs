@@ -91,7 +91,7 @@ impl Memory {
 
     pub fn allocate(&mut self, kind: MemoryKind, bytes: usize, streams: &mut Streams) -> Result<usize> {
         let device = self.context.device;
-        if matches!(device.addressing, Addressing::Pool) && bytes > self.available() && bytes < 1 << 40 {
+        if matches!(device.addressing, Addressing::Pool) && bytes > self.available() {
             return Err(self.beyond_limit("all allocations together"));
         }
         ErrorCode::MemoryAllocation.unless(bytes <= self.available())?;
