@@ -1,5 +1,5 @@
-//! Runs random race-free kernels on `cpu` and on emulated AMD GPUs, and compares all that they write with `cpu-ref`,
-//! bit for bit.
+//! Runs random race-free kernels on `cpu`, on emulated AMD GPUs and on OpenCL, and compares all that they write with
+//! `cpu-ref`, bit for bit.
 //!
 //! `ANYWARP_TEST_SEEDS=100..2000` chooses the kernels. One that fails is made as small as it can be, and saved as a
 //! program.
@@ -43,6 +43,10 @@ const EMULATED: &[Setting] = &[
     &[(EMULATED_ARCH, "gfx1100"), ("ANYWARP_SPECIALISE", "never")],
 ];
 const EMULATED_ARCH: &str = "AMD_EMU_ARCH";
+const OPENCL: &[Setting] = &[
+    &[("ANYWARP_DEVICE", "opencl:0"), ("ANYWARP_SPECIALISE", "never")],
+    &[("ANYWARP_DEVICE", "opencl:0"), ("ANYWARP_SPECIALISE", "always"), ("ANYWARP_OPENCL_DISABLE", "all")],
+];
 
 /// A digest of a kernel's outputs, or why there is none.
 type Outcome = Result<String, String>;
@@ -66,7 +70,10 @@ impl Program {
         while outcomes.len() < self.kernels {
             let mut program = command("prlimit");
             let arch = setting.iter().find_map(|&(name, value)| (name == EMULATED_ARCH).then_some(value));
-            program.arg(format!("--cpu={}", PROCESSOR_SECONDS * if arch.is_some() { 10 } else { 1 }));
+            program.arg(format!(
+                "--cpu={}",
+                PROCESSOR_SECONDS * if arch.is_some() || OPENCL.contains(&setting) { 10 } else { 1 }
+            ));
             if let Some(arch) = arch {
                 program.arg(Path::new(ANYWARP).with_file_name("amd-emu")).arg(arch);
             }
@@ -129,6 +136,11 @@ fn vectorised_kernels_agree_with_the_reference() {
 #[test]
 fn amd_kernels_agree_with_the_reference() {
     agree_with_the_reference(EMULATED, seeds(0..5));
+}
+
+#[test]
+fn opencl_kernels_agree_with_the_reference() {
+    agree_with_the_reference(OPENCL, seeds(0..3));
 }
 
 fn agree_with_the_reference(under_test: &[Setting], seeds: Range<u64>) {
