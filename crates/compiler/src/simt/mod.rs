@@ -2,6 +2,7 @@
 
 pub mod address;
 pub mod cfg;
+pub mod fork;
 mod primitive;
 mod reach;
 pub mod shape;

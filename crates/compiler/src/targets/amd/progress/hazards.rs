@@ -11,6 +11,7 @@ use anywarp_llvm::{AttributePlace, Function, Opcode, Value};
 
 use crate::simt::Primitive;
 use crate::simt::cfg::{Cfg, PostDominators, closure};
+use crate::simt::fork::Fork;
 use crate::simt::waiting::waiting_loops;
 use crate::targets::amd::PRIVATE_SPACE;
 use crate::targets::common::calls;
@@ -25,19 +26,12 @@ pub struct Region<'m> {
     pub meetings: Vec<Value<'m>>,
 }
 
-/// A branch at which the lanes of a wave may part.
-struct Fork {
-    block: usize,
-    /// Lanes of one warp may part here too.
-    splits_warps: bool,
-    influence: HashSet<usize>,
-    /// For each side, the blocks that only it leads to before the sides meet.
-    own: Vec<HashSet<usize>>,
-}
-
 pub struct Hazards<'a, 'm> {
     cfg: &'a Cfg<'m>,
+    /// The branches at which the lanes of a wave may part.
     forks: Vec<Fork>,
+    /// The blocks of those at which lanes of one warp may part too.
+    splitting_warps: HashSet<usize>,
     waits: Vec<usize>,
     /// The barriers that a wave reaches whole, and at which regions end.
     gathering: HashSet<usize>,
@@ -50,18 +44,14 @@ impl<'a, 'm> Hazards<'a, 'm> {
         let acts = |block: &usize| waits.contains(block) || cfg.instructions([*block]).any(concerns_others);
         let leading_to_action = closure((0..cfg.len()).filter(acts), |block| cfg.predecessors[block].clone());
         let fork = |block: usize| {
+            let mut fork = Fork::at(cfg, &meetings, block)?;
             // Lanes that only return hold nobody up.
-            let mut sides = meetings.sides(cfg, block);
-            sides.retain(|side| leading_to_action.contains(side));
-            let has_left = |later: usize| Some(later) == meetings.meeting(block) || later <= block;
-            let ways: Vec<HashSet<usize>> = sides.iter().map(|&side| cfg.reach([side], has_left)).collect();
-            let is_own = |block: &usize| ways.iter().filter(|way| way.contains(block)).count() == 1;
-            let own = ways.iter().map(|way| way.iter().copied().filter(is_own).collect()).collect();
-            let influence = meetings.influence(cfg, block);
-            (sides.len() > 1).then(|| Fork { block, splits_warps: splits_warps(block), influence, own })
+            fork.sides.retain(|side| leading_to_action.contains(side));
+            (fork.sides.len() > 1).then_some(fork)
         };
         let forks: Vec<Fork> = (0..cfg.len()).filter(|&block| splits_waves(block)).filter_map(fork).collect();
-        let mut hazards = Self { cfg, forks, waits, gathering: HashSet::new() };
+        let splitting_warps = forks.iter().map(|fork| fork.block).filter(|&block| splits_warps(block)).collect();
+        let mut hazards = Self { cfg, forks, splitting_warps, waits, gathering: HashSet::new() };
         // Once lanes can be at different barriers, any barrier may be matched with any other.
         if !hazards.forks.iter().any(|fork| hazards.parts_at_barrier(fork)) {
             hazards.gathering = (0..cfg.len()).filter(|&block| hazards.has(block, is_barrier)).collect();
@@ -107,13 +97,9 @@ impl<'a, 'm> Hazards<'a, 'm> {
         fork.influence.iter().any(|&block| self.has(block, is_barrier))
     }
 
-    /// Whether one side's warp operation may be waiting for the other's, or for its lanes to finish and return.
     fn parts_at_collective(&self, fork: &Fork) -> bool {
-        let sides_with = |wanted: fn(Value<'m>) -> bool| {
-            fork.own.iter().filter(|own| own.iter().any(|&block| self.has(block, wanted))).count()
-        };
-        fork.splits_warps
-            && (sides_with(is_collective) > 1 || sides_with(syncs_whole_warp) > 0 && sides_with(concerns_others) > 1)
+        self.splitting_warps.contains(&fork.block)
+            && fork.own_blocks(self.cfg).part_at_collective(self.cfg, |block| self.has(block, concerns_others))
     }
 
     /// Whether some lanes may spin while others, which are held up outside the loop, have something to write.
@@ -138,7 +124,8 @@ impl<'a, 'm> Hazards<'a, 'm> {
             };
             let scatters = |fork: &&Fork| {
                 blocks.contains(&fork.block)
-                    && (fork.splits_warps && fork.influence.iter().any(stops) || self.parts_at_collective(fork))
+                    && (self.splitting_warps.contains(&fork.block) && fork.influence.iter().any(stops)
+                        || self.parts_at_collective(fork))
             };
             let wider: BTreeSet<usize> = self.forks.iter().filter(scatters).flat_map(|it| self.extent(it)).collect();
             if wider.len() == scattered.len() {
@@ -156,10 +143,6 @@ fn is_barrier(instruction: Value<'_>) -> bool {
 
 fn is_collective(instruction: Value<'_>) -> bool {
     Primitive::of(instruction).is_some_and(Primitive::is_collective)
-}
-
-fn syncs_whole_warp(instruction: Value<'_>) -> bool {
-    Primitive::of(instruction) == Some(Primitive::WarpSync) && instruction.operand(0).as_signed() == Some(-1)
 }
 
 /// Whether another thread could be waiting for this one to get past `instruction`.

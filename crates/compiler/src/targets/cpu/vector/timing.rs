@@ -14,6 +14,7 @@ use super::points::{self, Stop};
 use super::sharing;
 use crate::simt::Primitive;
 use crate::simt::cfg::{Cfg, PostDominators};
+use crate::simt::fork::Fork;
 use crate::simt::shape::{Lanes, Shape};
 use crate::simt::uniformity::Uniformity;
 pub use crate::targets::common::aliasing::is_invariant;
@@ -43,27 +44,6 @@ pub struct Timing<'m> {
     pub in_gang: Uniformity<'m>,
     pub in_block: Uniformity<'m>,
     pub points: Vec<Point>,
-}
-
-/// A branch that threads may disagree on.
-struct Fork {
-    block: usize,
-    sides: Vec<usize>,
-    influence: HashSet<usize>,
-}
-
-impl Fork {
-    /// How many sides lead to each block without passing one that `stops` them.
-    fn ways(&self, cfg: &Cfg<'_>, stops: impl Fn(usize) -> bool) -> Vec<u32> {
-        let mut ways = vec![0; cfg.len()];
-        self.sides.iter().flat_map(|&side| cfg.reach([side], &stops)).for_each(|block| ways[block] += 1);
-        ways
-    }
-
-    /// Whether more than one side leads to a block for which `wanted` holds.
-    fn has_rival_sides(&self, cfg: &Cfg<'_>, stops: impl Fn(usize) -> bool, wanted: impl Fn(usize) -> bool) -> bool {
-        self.sides.iter().filter(|&&side| cfg.reach([side], &stops).into_iter().any(&wanted)).count() > 1
-    }
 }
 
 /// Adds a meeting to each warp operation that needs one and a point where regions should share code, then describes all points.
@@ -118,7 +98,7 @@ fn across_block(instruction: Value<'_>) -> Option<Shape> {
 
 struct Survey<'a, 'm> {
     cfg: &'a Cfg<'m>,
-    meetings: PostDominators,
+
     stops: Vec<Option<Stop>>,
     /// The warp operations of each block.
     collectives: Vec<Vec<Value<'m>>>,
@@ -136,10 +116,8 @@ impl<'a, 'm> Survey<'a, 'm> {
         let collectives: Vec<Vec<Value<'m>>> =
             (0..cfg.len()).map(|block| cfg.instructions([block]).filter(is_collective).collect()).collect();
         let fork = |block: usize| {
-            let fork = Fork { block, sides: meetings.sides(cfg, block), influence: meetings.influence(cfg, block) };
-            let matters =
-                fork.influence.iter().any(|&inside| stops[inside].is_some() || !collectives[inside].is_empty());
-            (fork.sides.len() > 1 && matters).then_some(fork)
+            let matters = |inside: usize| stops[inside].is_some() || !collectives[inside].is_empty();
+            Fork::at(cfg, &meetings, block).filter(|fork| fork.decides(matters))
         };
         let gang_forks: Vec<Fork> = (0..cfg.len()).filter(|&block| in_gang.splits(block)).filter_map(fork).collect();
         let splits_block = |&block: &usize| in_block.splits(block) || in_gang.splits(block);
@@ -147,8 +125,7 @@ impl<'a, 'm> Survey<'a, 'm> {
 
         // A point gets all threads unless some can choose between it and another of its kind.
         let uncontested = |stop: Stop, forks: &[Fork], is_rival: &dyn Fn(usize) -> bool| -> Vec<usize> {
-            let contests: Vec<&Fork> =
-                forks.iter().filter(|fork| fork.has_rival_sides(cfg, |_| false, is_rival)).collect();
+            let contests: Vec<&Fork> = forks.iter().filter(|fork| fork.has_rival_sides(cfg, is_rival)).collect();
             let is_free = |block: &usize| contests.iter().all(|fork| !fork.influence.contains(block));
             (0..cfg.len()).filter(|&block| stops[block] == Some(stop)).filter(is_free).collect()
         };
@@ -163,7 +140,7 @@ impl<'a, 'm> Survey<'a, 'm> {
             gathering.extend(barriers);
             gathering.extend(uncontested(Stop::Meet, &gang_forks, &synchronises).into_iter().filter(names_all_lanes));
         }
-        Self { cfg, meetings, stops, collectives, gang_forks, block_forks, held, gathering }
+        Self { cfg, stops, collectives, gang_forks, block_forks, held, gathering }
     }
 
     fn scattered(&self) -> HashSet<usize> {
@@ -183,14 +160,9 @@ impl<'a, 'm> Survey<'a, 'm> {
     fn unmet_collectives(&self, scattered: &HashSet<usize>) -> Vec<Value<'m>> {
         let mut apart = scattered.clone();
         for fork in &self.gang_forks {
-            let meeting = self.meetings.meeting(fork.block);
-            let has_left = |block: usize| Some(block) == meeting || block <= fork.block;
-            let own_collective = {
-                let ways = fork.ways(self.cfg, has_left);
-                move |block: usize| ways[block] == 1 && !self.collectives[block].is_empty()
-            };
-            if fork.has_rival_sides(self.cfg, has_left, &own_collective) {
-                apart.extend((0..self.cfg.len()).filter(|&block| own_collective(block)));
+            let (own, has_collective) = (fork.own_blocks(self.cfg), |block: usize| !self.collectives[block].is_empty());
+            if own.sides_with(has_collective) > 1 {
+                apart.extend(own.all().filter(|&block| has_collective(block)));
             }
         }
         let unmet = |block: usize| &self.collectives[block][usize::from(self.stops[block] == Some(Stop::Meet))..];

@@ -11,6 +11,7 @@ use anywarp_llvm::{Block, Function, Module, Opcode, Value};
 
 use super::Point;
 use crate::simt::cfg::{Cfg, PostDominators, closure};
+use crate::simt::fork::Fork;
 use crate::simt::shape::{Lanes, Linear, Shape};
 use crate::simt::uniformity::Uniformity;
 use crate::simt::{Axis, Primitive, flat};
@@ -45,6 +46,12 @@ struct Draft {
     kind: Kind,
 }
 
+impl Draft {
+    fn of(fork: &Fork, kind: Kind) -> Self {
+        Self { blocks: fork.influence.iter().copied().chain([fork.block]).collect(), kind }
+    }
+}
+
 struct Survey<'a, 'm> {
     cfg: &'a Cfg<'m>,
     meetings: PostDominators,
@@ -67,15 +74,31 @@ pub fn regions<'m>(
     }
     let has_effect = (0..cfg.len()).map(|block| cfg.instructions([block]).any(has_effect)).collect();
     let survey = Survey { cfg: &cfg, meetings: PostDominators::of(&cfg), points, has_effect };
-    let mut drafts = survey.forks(module, has_whole_rows);
+    let (forks, agreed) = survey.branches(module);
+    let in_warp = has_whole_rows.then(|| across_warp(module, &cfg));
+    let has_point = |block: usize| survey.points[block].is_some();
+    let draft = |fork: &Fork| survey.draft(fork, in_warp.as_ref().is_none_or(|it| it.splits(fork.block)));
+    let mut drafts: Vec<Draft> = forks.iter().filter(|fork| fork.decides(has_point)).map(draft).collect();
     drafts.extend(survey.waits(&drafts));
-    if needs_flat_barriers {
-        drafts.extend(survey.branches_over_points());
+
+    // Threads return, or reach what cannot be reached, outside any region.
+    let goes_on = |block: usize| !cfg.successors[block].is_empty();
+    // The block enters a region as one, so a fork that decides on it is part of it.
+    let flattened = agreed.iter().filter(|branch| needs_flat_barriers && !survey.only_repeats(branch));
+    let mut others: Vec<(&Fork, Kind)> =
+        forks.iter().map(|fork| (fork, Kind::Divergent)).chain(flattened.map(|it| (it, Kind::Uniform))).collect();
+    loop {
+        let swept: HashSet<usize> =
+            drafts.iter().flat_map(|draft| draft.blocks.iter().copied()).filter(|&it| goes_on(it)).collect();
+        let decides = |(fork, _): &mut (&Fork, Kind)| fork.decides(|block| has_point(block) || swept.contains(&block));
+        let added: Vec<Draft> = others.extract_if(.., decides).map(|(fork, kind)| Draft::of(fork, kind)).collect();
+        if added.is_empty() {
+            break;
+        }
+        drafts.extend(added);
     }
-    let finish = |draft: Draft| {
-        let blocks: Vec<usize> = draft.blocks.into_iter().filter(|&block| !cfg.successors[block].is_empty()).collect();
-        Region { steps: survey.steps(&blocks, None), kind: draft.kind }
-    };
+    let finish = |draft: Draft| Region { steps: survey.steps(&Vec::from_iter(draft.blocks), None), kind: draft.kind };
+    drafts.iter_mut().for_each(|draft| draft.blocks.retain(|&block| goes_on(block)));
     merged(drafts).into_iter().map(finish).collect()
 }
 
@@ -126,35 +149,31 @@ impl<'m> Survey<'_, 'm> {
         self.points[block].is_some_and(|(kind, _)| kind == point)
     }
 
-    fn forks(&self, module: &Module<'_>, has_whole_rows: bool) -> Vec<Draft> {
-        let cfg = self.cfg;
-        let (wary, trusting) = (across_block(module, cfg, false), across_block(module, cfg, true));
-        let in_warp = has_whole_rows.then(|| across_warp(module, cfg));
-        let splits_warp = |fork: usize| in_warp.as_ref().is_none_or(|it| it.splits(fork));
-        let mut forks: Vec<(usize, HashSet<usize>)> = (0..cfg.len())
-            .filter(|&block| wary.splits(block) && self.meetings.sides(cfg, block).len() > 1)
-            .map(|fork| (fork, self.meetings.influence(cfg, fork)))
-            .collect();
+    fn decides_barrier(&self, fork: &Fork) -> bool {
+        fork.decides(|block| self.is(block, Point::Barrier))
+    }
+
+    /// The branches that threads may disagree on, and the others.
+    fn branches(&self, module: &Module<'_>) -> (Vec<Fork>, Vec<Fork>) {
+        let (wary, trusting) = (across_block(module, self.cfg, false), across_block(module, self.cfg, true));
         // A program that takes a barrier on the strength of a read has made sure that its threads read the same. That
         // does not go for a plain early return, which is right either way.
-        forks.retain(|(fork, decided)| {
-            let has_barrier = decided.iter().any(|&block| self.is(block, Point::Barrier));
-            trusting.splits(*fork) || !has_barrier || !decided.contains(fork) && self.busy_sides(*fork) < 2
-        });
-        let draft = |(fork, decided): &(usize, HashSet<usize>)| {
-            if decided.iter().any(|&block| self.is(block, Point::Barrier)) && self.contests_barrier(*fork) {
-                // Barriers pair up by their number, not their place, so all later ones are in doubt.
-                return Draft { blocks: cfg.reach([*fork], |_| false).into_iter().collect(), kind: Kind::Rounds };
-            }
-            let kind =
-                if splits_warp(*fork) && self.contests_collective(*fork) { Kind::Rounds } else { Kind::Divergent };
-            Draft { blocks: decided.iter().copied().chain([*fork]).collect(), kind }
+        let splits = |fork: &Fork| {
+            let is_early_return = || !fork.influence.contains(&fork.block) && !self.has_busy_sides(fork);
+            trusting.splits(fork.block) || wary.splits(fork.block) && (!self.decides_barrier(fork) || is_early_return())
         };
-        forks
-            .iter()
-            .filter(|(_, decided)| decided.iter().any(|&block| self.points[block].is_some()))
-            .map(draft)
-            .collect()
+        (0..self.cfg.len()).filter_map(|block| Fork::at(self.cfg, &self.meetings, block)).partition(splits)
+    }
+
+    /// The region of a fork that decides on a point.
+    fn draft(&self, fork: &Fork, splits_warps: bool) -> Draft {
+        if self.decides_barrier(fork) && self.contests_barrier(fork) {
+            // Barriers pair up by their number, not their place, so all later ones are in doubt.
+            return Draft { blocks: self.cfg.reach([fork.block], |_| false).into_iter().collect(), kind: Kind::Rounds };
+        }
+        let acts = |block: usize| self.has_effect[block];
+        let waits = splits_warps && fork.own_blocks(self.cfg).part_at_collective(self.cfg, acts);
+        Draft::of(fork, if waits { Kind::Rounds } else { Kind::Divergent })
     }
 
     /// What follows a waiting loop may be what ends another thread's wait, up to a barrier that the block reaches as one.
@@ -167,56 +186,33 @@ impl<'m> Survey<'_, 'm> {
             .collect()
     }
 
-    /// Every branch that decides whether a point is reached, but for the test at the end of a loop with no other exit.
-    fn branches_over_points(&self) -> Vec<Draft> {
-        let cfg = self.cfg;
-        let only_repeats = |branch: usize| {
-            let header = cfg.successors[branch][0];
-            header <= branch && cfg.exits(header).len() == 1 && cfg.predecessors[header].len() == 2
-        };
-        let branches =
-            (0..cfg.len()).filter(|&block| self.meetings.sides(cfg, block).len() > 1 && !only_repeats(block));
-        let draft = |branch: usize| {
-            let decided = self.meetings.influence(cfg, branch);
-            let has_point = decided.iter().any(|&block| self.points[block].is_some());
-            has_point.then(|| Draft { blocks: decided.into_iter().chain([branch]).collect(), kind: Kind::Uniform })
-        };
-        branches.filter_map(draft).collect()
+    /// Whether it is the test at the end of a loop that has no other exit.
+    fn only_repeats(&self, branch: &Fork) -> bool {
+        let header = branch.sides[0];
+        header <= branch.block && self.cfg.exits(header).len() == 1 && self.cfg.predecessors[header].len() == 2
     }
 
-    /// The sides of a fork on which a thread does more than return.
-    fn busy_sides(&self, fork: usize) -> usize {
-        let is_busy = |side: &usize| self.cfg.reach([*side], |_| false).into_iter().any(|block| self.has_effect[block]);
-        self.meetings.sides(self.cfg, fork).into_iter().filter(is_busy).count()
+    /// Whether threads do more than return on two of its sides.
+    fn has_busy_sides(&self, fork: &Fork) -> bool {
+        fork.has_rival_sides(self.cfg, |block| self.has_effect[block])
     }
 
     /// Whether a thread may be at another barrier, or have work left, when the sweep comes to the next barrier.
-    fn contests_barrier(&self, fork: usize) -> bool {
-        if self.busy_sides(fork) < 2 {
+    fn contests_barrier(&self, fork: &Fork) -> bool {
+        if !self.has_busy_sides(fork) {
             return false;
         }
         let (cfg, is_barrier) = (self.cfg, |block: usize| self.is(block, Point::Barrier));
         let onward = |block: usize| if is_barrier(block) { Vec::new() } else { cfg.successors[block].clone() };
-        let ahead = closure(self.meetings.sides(cfg, fork), onward);
+        let ahead = closure(fork.sides.iter().copied(), onward);
         let &[barrier] = ahead.iter().copied().filter(|&block| is_barrier(block)).collect::<Vec<_>>().as_slice() else {
             return true;
         };
         let earlier = |block: usize| cfg.predecessors[block].iter().copied().filter(|&from| from < block).collect();
         let leads_there = closure([barrier], earlier);
         // Coming back to the top of a loop around the barrier, a thread would find it in another iteration.
-        let skips = |block: &usize| cfg.nest(barrier).contains(block) && cfg.nest(fork).contains(block);
+        let skips = |block: &usize| cfg.nest(barrier).contains(block) && cfg.nest(fork.block).contains(block);
         ahead.iter().any(|block| skips(block) || self.has_effect[*block] && !leads_there.contains(block))
-    }
-
-    /// Whether two sides have warp operations of their own, which may name each other's lanes.
-    fn contests_collective(&self, fork: usize) -> bool {
-        let has_left = |block: usize| Some(block) == self.meetings.meeting(fork) || block <= fork;
-        let sides: Vec<HashSet<usize>> =
-            self.meetings.sides(self.cfg, fork).into_iter().map(|side| self.cfg.reach([side], has_left)).collect();
-        let is_own = |block: &usize| sides.iter().filter(|side| side.contains(block)).count() == 1;
-        let has_own =
-            |side: &&HashSet<usize>| side.iter().any(|block| self.is(*block, Point::Collective) && is_own(block));
-        sides.iter().filter(has_own).count() > 1
     }
 
     /// `blocks` are in rising order, and are the part of the loop of `own_header` that lies in the region.
