@@ -64,21 +64,26 @@ fn reduce(x: Expr<'_>) -> [Expr<'_>; 2] {
     let steps = x.by_precision([first, second, HALF_PI[0] - first - second + HALF_PI[1]], HALF_PI);
     let rest = steps.into_iter().fold(x, |rest, step| turns.fma(-step, rest));
     x.abs().gt(x.by_precision(1e6, 1e12)).branch([quadrant, rest], || {
-        let [quadrant, rest] = reduce_exactly(x.float(64));
-        [quadrant.unsigned(x.width()), rest.float(x.width()).unless(x.is_infinite(), f64::NAN)]
+        let [quadrant, rest] = reduce_exactly(x);
+        [quadrant.unsigned(x.width()), rest.unless(x.is_infinite(), f64::NAN)]
     })
 }
 
 /// Payne and Hanek's method: multiplies by just those 192 bits of `2 / pi` that decide the result modulo 4.
+///
+/// A `float` needs no `double` on the way, since some devices have none.
 fn reduce_exactly(x: Expr<'_>) -> [Expr<'_>; 2] {
-    let (code, word) = (x.code, x.bits().ty());
+    let (code, word) = (x.code, x.code.module().int(64));
+    // Its bits as a `double`. It is too large to be subnormal.
+    let magnitude =
+        (x.abs().bits().unsigned(64) << (52 - x.fraction_bits())) + ((1023 - x.exponent_bias() as u64) << 52);
     let table = code.module().global("anywarp.two_over_pi").unwrap_or_else(|| {
         let words = TWO_OVER_PI.map(|bits| word.constant(bits));
         code.module().add_constant("anywarp.two_over_pi", word.array(words.len() as u64).aggregate(&words))
     });
-    let mantissa = x.bits() & ((1_u64 << 52) - 1) | 1_u64 << 52;
+    let mantissa = magnitude & ((1_u64 << 52) - 1) | 1_u64 << 52;
     // Bits before this one would add multiples of 4.
-    let start = (x.abs().bits() >> 52).max(1013, false) - 1013;
+    let start = (magnitude >> 52).max(1013, false) - 1013;
     let loaded = [0, 1, 2, 3].map(|index| code.of(*table).offset(((start >> 6) + index) * 8).load(word));
     let [top, middle, bottom] =
         [0, 1, 2].map(|index| loaded[index].intrinsic("llvm.fshl", &[loaded[index + 1], start]));
@@ -86,8 +91,12 @@ fn reduce_exactly(x: Expr<'_>) -> [Expr<'_>; 2] {
     let low = upper.part(64, 0) + mantissa.wide_mul(bottom, false).part(64, 1);
     let high = mantissa * top + upper.part(64, 1) + low.below(upper.part(64, 0)).unsigned(64);
     let quadrant = (high + (1_u64 << 61)) >> 62;
-    let pieces = [(high << 2).shift_right_signed(12), (high & 0x3ff) << 42 | low >> 22, low & ((1 << 22) - 1)];
-    let [a, b, c] = [0, 1, 2].map(|index| pieces[index].float(64) * 2_f64.powi([-52, -104, -126][index]));
+    // Each piece converts exactly.
+    let pieces = x.by_precision(
+        [((high << 2).shift_right_signed(42), -22), (high >> 19 & 0x1f_ffff, -43), (high & 0x7_ffff, -62)],
+        [((high << 2).shift_right_signed(12), -52), ((high & 0x3ff) << 42 | low >> 22, -104), (low & 0x3f_ffff, -126)],
+    );
+    let [a, b, c] = pieces.map(|(piece, power)| piece.signed(x.width()).float(x.width()) * 2_f64.powi(power));
     let fraction = Wide::sum(a, b);
     let rest = Wide { high: fraction.high, low: fraction.low + c }.times(Wide::constant(x, [HALF_PI[0], HALF_PI[1]]));
     [quadrant.unless(x.lt(0.0), -quadrant), rest.rounded().unless(x.lt(0.0), -rest.rounded())]

@@ -153,6 +153,9 @@ impl Job<'_, '_> {
         legalise::intrinsics::drop_hints(&self.module, self.kernel());
         legalise::atomics::run(&self.module, self.kernel(), self.is_ptx());
         legalise::floats::run(&self.module, self.kernel());
+        if !self.features.doubles {
+            legalise::floats::store_doubles_as_bits(&self.module, self.kernel());
+        }
         legalise::intrinsics::run(&self.module, self.kernel());
         self.module.run_passes("require<libcall-lowering-info>,function(expand-ir-insts<O2>)", Some(&self.machine))?;
         legalise::intrinsics::run(&self.module, self.kernel());

@@ -2,7 +2,7 @@
 //!
 //! Leaves: short floats only as bits that are moved, and as the arguments and results of the library's conversions.
 
-use anywarp_llvm::{Function, Module, Opcode, Type, TypeKind, Value};
+use anywarp_llvm::{Builder, Function, Module, Opcode, Type, TypeKind, Value};
 
 use super::{operands, rewrite};
 use crate::expr::{Code, Expr};
@@ -49,4 +49,21 @@ fn in_float<'b>(code: Code<'b>, instruction: Value<'b>) -> Expr<'b> {
     };
     let Some(name) = short_name(ty) else { return result };
     Builtin::Pure.call(code, &format!("{}_to_{name}", result.by_precision("float", "double")), ty, &[result])
+}
+
+/// Lets a device without doubles store one that is a constant or a widened `float`, as `printf` needs.
+pub fn store_doubles_as_bits<'m>(module: &'m Module<'m>, kernel: Function<'m>) {
+    let stores = kernel.instructions().into_iter().filter(|it| it.is(Opcode::Store));
+    for store in stores.filter(|store| store.operand(0).ty() == module.float(64)) {
+        let (builder, stored) = (Builder::before(module, store), store.operand(0));
+        let code = Code(&builder);
+        if stored.is_constant() {
+            store.set_operand(0, code.of(stored).bits().value);
+        } else if stored.is(Opcode::FPExt) && stored.operand(0).ty() == module.float(32) {
+            store.set_operand(
+                0,
+                Builtin::Pure.call(code, "widened_bits", module.int(64), &[code.of(stored.operand(0))]).value,
+            );
+        }
+    }
 }

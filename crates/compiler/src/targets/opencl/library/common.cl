@@ -43,6 +43,12 @@ static ushort double_to_half(double value) {
   return bits;
 }
 
+static ulong widened_bits(float value) {
+  uint magnitude = as_uint(value) & 0x7fffffff, shift = magnitude >> 23 ? 0 : clz(magnitude) - 8;
+  ulong bias = magnitude == 0 ? shift : magnitude >> 23 == 0xff ? 0x700 + shift : 0x380;
+  return (ulong)(as_uint(value) >> 31) << 63 | ((ulong)(magnitude << shift) << 29) + (bias - shift << 52);
+}
+
 static float bfloat_to_float(ushort bits) {
   return as_float((uint)bits << 16);
 }
