@@ -64,3 +64,37 @@ fn an_absent_driver_or_a_bad_switch_is_named() {
         );
     }
 }
+
+#[test]
+fn single_precision_math_and_printf_need_no_doubles() {
+    let script = format!("{ON_OPENCL}; ANYWARP_OPENCL_DISABLE=doubles anywarp run singles.cu");
+    assert_eq!(Project::new("opencl").prints(&script), "-0.4875 -1.4587e-40 0 -inf 2.5\n");
+}
+
+#[test]
+fn a_fault_ends_the_threads_that_wait_and_recursion_has_a_limit() {
+    let ran = Project::new("opencl").attempt(&format!("{ON_OPENCL}; anywarp run stops.cu"));
+    assert_eq!(ran.stdout, "cudaErrorAssert\ncudaSuccess\ncudaErrorAssert\n");
+    assert!(["Assertion `good`", "bytes of stack"].iter().all(|part| ran.stderr.contains(part)), "{}", ran.stderr);
+}
+
+#[test]
+fn source_is_plain_where_the_kernel_allows() {
+    let project = Project::new("opencl");
+    project.prints("nvcc -c source.cu");
+    let source = |kernel: &str| {
+        project.prints(&format!("anywarp inspect source.o --target opencl --block 64 --kernel {kernel}"))
+    };
+    let tiled = source("tiled");
+    assert!(tiled.contains("for (;;)") && tiled.matches("sync_block();").count() == 2, "{tiled}");
+    assert!(["goto", "scratch", "IS_LOCAL"].iter().all(|word| !tiled.contains(word)), "{tiled}");
+    let either = source("eitherSpace");
+    assert!(either.contains("IS_LOCAL(") && !either.contains("IS_PRIVATE"), "{either}");
+}
+
+#[test]
+fn a_file_name_stays_in_its_comment() {
+    let script = "name=$(printf 'a\\n#error b\\\\.cu'); cp source.cu \"$name\"; nvcc -c \"$name\" -o odd.o
+                  anywarp inspect odd.o --target opencl --kernel tiled | sed -n 2,3p";
+    assert_eq!(Project::new("opencl").prints(script), "// a_#error b_.cu:3\n\n");
+}
