@@ -3,6 +3,7 @@
 //! The kernel becomes one function over scalars. LLVM only simplifies it, and leaves the rest to the driver's compiler.
 
 mod approximations;
+mod arrays;
 mod builtin;
 mod convergence;
 mod indices;
@@ -16,7 +17,7 @@ mod spaces;
 use anyhow::{Context, Result};
 use anywarp_image::opencl_abi::{Features, Program, Warps};
 use anywarp_image::{Compiled, Execution};
-use anywarp_llvm::{AttributePlace, Function, Module, TargetMachine};
+use anywarp_llvm::{AttributePlace, Function, Module, Opcode, TargetMachine};
 
 use super::common::layout::Layout;
 use super::common::one_thread::{self, FINISH, SIMPLIFY, UNROLL};
@@ -30,7 +31,10 @@ use interface::Interface;
 const INLINE: &str = "cgscc(inline<only-mandatory>,function(sroa<preserve-cfg>)),globaldce";
 /// The form that the analyses and the writer need. LLVM crashes where a `switch` enters an irreducible cycle.
 const REDUCIBLE: &str = "lower-switch,fix-irreducible";
-const LLVM_OPTIONS: [&str; 2] = ["-expand-div-rem-bits=64", "-expand-fp-convert-bits=64"];
+/// For loops that index a private array, which may then become values. Each time frees the counts of inner loops.
+const UNROLL_TO_BOUNDS: &str = "loop-unroll<O3;upperbound;no-partial;no-runtime;no-peeling>";
+const DEEPEST_UNROLLING: usize = 2;
+const LLVM_OPTIONS: [&str; 3] = ["-unroll-max-upperbound=16", "-expand-div-rem-bits=64", "-expand-fp-convert-bits=64"];
 
 pub fn compile(module: Module<'_>, request: &Request<'_>, features: &Features) -> Result<(Vec<u8>, Compiled)> {
     // Drivers differ in how they deal other shapes into sub-groups.
@@ -113,8 +117,14 @@ impl Job<'_, '_> {
         one_thread::bound_indices(&self.module, self.request.specialisation);
         convergence::mark_lock_step(&self.module, self.kernel());
         self.run(&format!("lower-expect,lower-constant-intrinsics,{SIMPLIFY},sccp,{UNROLL},{SIMPLIFY},{UNROLL},sroa"))?;
+        for _ in 0..DEEPEST_UNROLLING {
+            if self.kernel().entry().instructions().into_iter().any(|it| it.is(Opcode::Alloca)) {
+                self.run(&format!("{UNROLL_TO_BOUNDS},{SIMPLIFY},sroa"))?;
+            }
+        }
+        arrays::spell_out_choices(&self.module, self.kernel());
         aggregates::expand_block_copies(&self.module, self.kernel());
-        self.run(&format!("{SIMPLIFY},{FINISH},{SIMPLIFY}"))?;
+        self.run(&format!("adce,{SIMPLIFY},{FINISH},{SIMPLIFY}"))?;
         self.scalarise()?;
         self.run(SIMPLIFY)?;
         checkpoint(&mut self.module, "simplified")
