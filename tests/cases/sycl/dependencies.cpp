@@ -52,7 +52,7 @@ void host_tasks(sycl::queue &q) {
   step(q, buffer, 3, 0);
   int seen = 0;
   q.submit([&](handler &h) {
-    sycl::accessor a(buffer, h, sycl::read_only_host_task);
+    sycl::accessor a(buffer, h, sycl::read_only);
     h.host_task([a, &seen] { seen = a[N - 1]; });
   });
   // This task must run while the first one waits for it.

@@ -45,9 +45,9 @@ int main() {
           [&](sycl::h_item<1> it) { out->own[g][it.get_local_id(0)] = own(it) - ticket + scale; });
     });
   });
-  // The logical range is larger than any work-group that may be chosen for it.
+  // The logical range is larger than the work-group.
   q.submit([&](sycl::handler &h) {
-    h.parallel_for_work_group(sycl::range(1, 1), [=](sycl::group<2> group) {
+    h.parallel_for_work_group(sycl::range(1, 1), sycl::range(2, 16), [=](sycl::group<2> group) {
       group.parallel_for_work_item({5, 70},
                                    [&](sycl::h_item<2> it) { ++out->visits[it.get_local_id(0)][it.get_local_id(1)]; });
     });

@@ -107,7 +107,10 @@ entries! {
         Ok(())
     }
 
-    fn __anywarpSyclHostTask(group: &mut Group, task: Callback) {
+    fn __anywarpSyclHostTask(group: &mut Group, task: Callback, size: usize) {
+        // SAFETY: the header gives the size of the object, which nothing else uses until the group is submitted.
+        let captures = unsafe { std::slice::from_raw_parts_mut(task.object.get() as *mut u8, size) };
+        group.move_to_host(captures)?;
         group.set_host_task(Box::new(|| task.call(std::ptr::null())));
         Ok(())
     }

@@ -177,6 +177,14 @@ impl Requirement {
     pub fn address(&self) -> Address {
         self.home.start.offset(self.buffer.range.start)
     }
+
+    pub fn bytes(&self) -> usize {
+        self.buffer.range.len()
+    }
+
+    pub fn on_host(&self) -> Result<Self> {
+        self.buffer.require(self.access, None)
+    }
 }
 
 impl Plan {

@@ -22,12 +22,8 @@ pub struct Space {
 /// The kernel tests its indices against `global`, so any block will do.
 const RANGE: u32 = 0;
 const ND_RANGE: u32 = 1;
-/// `global` counts work-groups, which all lie along x. `local` is zeros if the program left it to us.
+/// `global` counts work-groups, which all lie along x. `local` is zeros if the program gave none, as in a single task.
 const HIERARCHICAL: u32 = 2;
-const SINGLE_TASK: u32 = 3;
-
-/// For hierarchical kernels of one, two and three dimensions.
-const USUAL_GROUPS: [[u64; 3]; 3] = [[64, 1, 1], [8, 8, 1], [4, 4, 4]];
 
 const RANGE_THREADS: u64 = 256;
 /// The widest block of a range with several rows.
@@ -66,8 +62,8 @@ impl Space {
         let block = match features.required_block() {
             Some(block) => block.map(u64::from),
             None if self.form == RANGE => block_for(global, device)?,
-            None if self.form == SINGLE_TASK => [1; 3],
-            None if self.local[0] == 0 => USUAL_GROUPS[self.local().len() - 1],
+            // Programs count on this, as does the conformance suite.
+            None if self.local[0] == 0 => [1; 3],
             None => padded(self.local()),
         };
         let grid = match self.form {

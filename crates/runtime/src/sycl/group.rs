@@ -134,25 +134,42 @@ impl Group {
         Ok(function.set_max_dynamic_shared_bytes(device, most as i32)?)
     }
 
-    /// A functor is copied before its placeholder accessors have addresses, so they are found by what they hold.
     fn with_addresses(&self, function: &Function, argument: &[u8]) -> Result<Vec<u8>> {
         let (kernel, mut argument) = (function.kernel()?, argument.to_vec());
         Errc::Kernel.unless(kernel.parameters.len() == 1 && kernel.argument_bytes() == argument.len(), || {
             "the kernel's functor has another size on the device".into()
         })?;
-        let words = argument.as_chunks_mut::<8>().0;
-        for (held, address) in &self.placeholders {
-            words
-                .iter_mut()
-                .filter(|word| **word == held.to_ne_bytes())
-                .for_each(|word| *word = address.get().to_ne_bytes());
-        }
+        self.resolve_placeholders(&mut argument);
+        let words = argument.as_chunks::<8>().0;
         let mut pointers = kernel.fields.iter().filter(|field| field.kind == FieldKind::Pointer);
         let is_unresolved =
             pointers.any(|field| u64::from_ne_bytes(words[field.offset as usize / 8]) >> 32 == PLACEHOLDER_TAG);
         Errc::KernelArgument
             .unless(!is_unresolved, || "a placeholder accessor was not given to handler::require".into())?;
         Ok(argument)
+    }
+
+    /// A functor is copied before its placeholder accessors have addresses, so they are found by what they hold.
+    fn resolve_placeholders(&self, functor: &mut [u8]) {
+        for &(held, address) in &self.placeholders {
+            replace_words(functor, |word| (word == held).then_some(address));
+        }
+    }
+
+    /// Programs give host tasks the accessors of kernels. This points those in `functor` at the host's replicas.
+    pub fn move_to_host(&mut self, functor: &mut [u8]) -> Result<()> {
+        self.resolve_placeholders(functor);
+        let original = functor.as_chunks::<8>().0.to_vec();
+        for requirement in &mut self.requirements {
+            let (start, bytes) = (requirement.address().get(), requirement.bytes());
+            let offset = |word: u64| (word as usize).checked_sub(start).filter(|&offset| offset < bytes);
+            // An accessor that the functor holds out of sight must keep the replica that it points to.
+            if original.iter().any(|word| offset(u64::from_ne_bytes(*word)).is_some()) {
+                *requirement = requirement.on_host()?;
+                replace_words(functor, |word| Some(requirement.address().offset(offset(word)?)));
+            }
+        }
+        Ok(())
     }
 
     /// Copies all of `from` to the start of `to`, element after element.
@@ -264,5 +281,13 @@ impl Group {
             Err(error) => self.queue.lane.fail(error),
         }
         node.finish();
+    }
+}
+
+fn replace_words(bytes: &mut [u8], replacement: impl Fn(u64) -> Option<Address>) {
+    for word in bytes.as_chunks_mut::<8>().0 {
+        if let Some(address) = replacement(u64::from_ne_bytes(*word)) {
+            *word = address.get().to_ne_bytes();
+        }
     }
 }

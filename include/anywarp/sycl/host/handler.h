@@ -35,7 +35,9 @@ public:
   handler &operator=(const handler &) = delete;
 
 #define __ANYWARP_ACCESSOR class T, int D, access_mode M, target Target, access::placeholder P
-  template <__ANYWARP_ACCESSOR> void require(const accessor<T, D, M, Target, P> &required) { bind(required); }
+  template <__ANYWARP_ACCESSOR> void require(const accessor<T, D, M, Target, P> &required) {
+    if (required.is_placeholder()) bind(required);
+  }
 
   [[gnu::noinline]] void depends_on(detail::events dependencies) {
     for (const event &dependency : dependencies) {
@@ -82,7 +84,7 @@ public:
         errors->add(std::current_exception());
       }
     };
-    check(detail::runtime::__anywarpSyclHostTask(group_, detail::runtime::hand_over(std::move(run))));
+    check(detail::runtime::__anywarpSyclHostTask(group_, detail::runtime::hand_over(std::move(run)), sizeof run));
   }
 
   void memcpy(void *to, const void *from, std::size_t bytes) { copy_block({to, bytes}, {from, bytes}); }
@@ -243,7 +245,7 @@ private:
                       detail::nd_range_body<D, Functor>{functor});
   }
   template <class Name, class Functor> void launch_task(const Functor &functor) {
-    launch_body<Name>(detail::space_of<1>(detail::runtime::form::single_task, 1, 1),
+    launch_body<Name>(detail::space_of<1>(detail::runtime::form::hierarchical, 1, 0),
                       detail::task_body<Functor>{functor});
   }
   // `local` is zeros if the program left the size of a work-group to us.

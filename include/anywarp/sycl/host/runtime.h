@@ -20,7 +20,7 @@ struct block {
   std::size_t width, height = 1, depth = 1, pitch = width, rows = height;
 };
 
-enum class form : std::uint32_t { range, nd_range, hierarchical, single_task };
+enum class form : std::uint32_t { range, nd_range, hierarchical };
 struct space {
   form kind;
   std::uint32_t dimensions;
@@ -79,7 +79,7 @@ unsigned __anywarpSyclCopy(group *, const block &to, const block &from) noexcept
 unsigned __anywarpSyclFill(group *, const block &, const void *pattern, std::size_t bytes) noexcept;
 unsigned __anywarpSyclPrefetch(group *, const void *, std::size_t bytes) noexcept;
 unsigned __anywarpSyclReadBack(group *, const void *, std::size_t bytes, callback) noexcept;
-unsigned __anywarpSyclHostTask(group *, callback) noexcept;
+unsigned __anywarpSyclHostTask(group *, callback, std::size_t object_bytes) noexcept;
 unsigned __anywarpSyclReleaseEvent(event *) noexcept;
 unsigned __anywarpSyclWaitForEvent(event *) noexcept;
 unsigned __anywarpSyclIsEventComplete(event *, bool *) noexcept;
