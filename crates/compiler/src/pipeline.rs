@@ -38,6 +38,7 @@ pub fn emit(image: &Image<'_>, job: &Job, form: Emit) -> Result<(Vec<u8>, Compil
         cpu::debugger::keep_as_written(&module);
     }
     normalise::settle_arguments(&mut module);
+    normalise::fold_math(&mut module);
     normalise::fuse(&mut module);
     checkpoint(&mut module, "loaded")?;
     let block = job.specialisation.block.or(kernel.features.required_block().filter(|_| !job.target.is_reference()));

@@ -11,13 +11,15 @@ use crate::expr::{Code, Expr};
 
 const CONTRACT: u32 = 32;
 
-/// Brings products and sums together across calls and variables. No target takes part, so all see the same result.
-const EXPOSE: &str = "always-inline,cgscc(inline,function(sroa,early-cse,dce))";
+/// Brings operations together across calls and variables. No target takes part, so all see the same result.
+pub(super) fn expose(module: &mut Module<'_>) {
+    module.run_passes("always-inline,cgscc(inline,function(sroa,early-cse,dce))", None).expect("LLVM has these passes");
+}
 
 pub fn fuse(module: &mut Module<'_>) {
     let contractible = |module: &Module<'_>| flagged(module).into_iter().any(|value| factors(value).is_some());
     if contractible(module) {
-        module.run_passes(EXPOSE, None).expect("LLVM has these passes");
+        expose(module);
     }
     let flagged = flagged(module);
     let fusible: HashSet<Value<'_>> =

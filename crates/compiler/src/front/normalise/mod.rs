@@ -5,12 +5,14 @@
 
 mod arguments;
 mod arithmetic;
+mod constant_math;
 mod dispatch;
 mod fusion;
 
 use anywarp_llvm::{Function, Linkage, Module};
 
 pub use arguments::settle_arguments;
+pub use constant_math::fold_math;
 pub use dispatch::TRAP_REASON;
 pub use fusion::fuse;
 
