@@ -96,6 +96,21 @@ impl Contender {
         Self::new("nvcc", Language::Compiled { command, shared: CUDA_SHARED }, options)
     }
 
+    pub fn dpcpp(options: &Options) -> Result<Self> {
+        let (_, environment) = opencl_driver("dpcpp", options)?;
+        let command = vec![std::path::absolute(options.peers.join("dpcpp/bin/icpx"))?.into(), "-O3".into()];
+        let mut contender = Self::new("dpcpp", Language::Compiled { command, shared: &["-shared", "-fPIC"] }, options)?;
+        contender.environment.extend(environment);
+        Ok(contender)
+    }
+
+    pub fn with_flags(mut self, flags: &[&str]) -> Self {
+        if let Language::Compiled { command, .. } = &mut self.language {
+            command.extend(flags.iter().map(OsString::from));
+        }
+        self
+    }
+
     pub fn thrust_openmp(options: &Options) -> Result<Self> {
         let flags =
             "g++ -std=c++17 -O3 -march=native -fopenmp -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP -x c++ -I";

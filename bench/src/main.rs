@@ -7,6 +7,7 @@ mod contender;
 mod plan;
 mod race;
 mod suites;
+mod sycl;
 mod table;
 mod timing;
 mod worker;

@@ -150,10 +150,13 @@ fn check(measurement: &Measurement, expected: &Path, actual: &Path) -> Result<()
     Ok(())
 }
 
+pub fn kernel_names(source: &str) -> impl Iterator<Item = &str> {
+    source.split("__global__ void ").skip(1).filter_map(|rest| Some(rest.split_once('(')?.0))
+}
+
 /// The text as a whole CUDA file, with a function that gives the address of each kernel.
-fn as_cuda(source: &str) -> String {
-    let kernels = source.split("__global__ void ").skip(1).filter_map(|rest| Some(rest.split_once('(')?.0));
-    let getters =
-        kernels.map(|name| format!("extern \"C\" void *bench_kernel_{name}() {{ return (void *){name}; }}\n"));
+pub fn as_cuda(source: &str) -> String {
+    let getters = kernel_names(source)
+        .map(|name| format!("extern \"C\" void *bench_kernel_{name}() {{ return (void *){name}; }}\n"));
     [include_str!("../dialect/cuda.h"), "#line 1\n", source, &getters.collect::<String>()].concat()
 }

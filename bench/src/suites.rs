@@ -12,7 +12,7 @@ use crate::table::{Table, geomean};
 use crate::timing::measure;
 use crate::worker::Code;
 use crate::workloads::{self, Workload};
-use crate::{Options, amd, builds};
+use crate::{Options, amd, builds, sycl};
 
 const THRUST_ALGORITHMS: [&str; 5] = ["sort", "scan", "reduce", "copy_if", "transform"];
 const COMPUTE_BOUND: [&str; 4] = ["matmul_tiled", "asian_option", "mandelbrot", "nbody"];
@@ -33,6 +33,8 @@ pub enum Suite {
     Builds,
     /// Registers, scratch memory and instructions on AMD GPUs, beside plain clang. `--arch` may list processors.
     Amd,
+    /// The kernels as SYCL, beside DPC++ and beside themselves as CUDA.
+    Sycl,
 }
 
 impl Suite {
@@ -49,6 +51,7 @@ impl Suite {
             Self::Scaling => scaling(options),
             Self::Amd => amd::run(options),
             Self::Builds => builds::run(options),
+            Self::Sycl => sycl::run(options),
         }
     }
 }
