@@ -11,7 +11,11 @@
 #define ITEM sycl::ext::oneapi::this_work_item::get_nd_item<3>()
 #define SHARED(type) *sycl::ext::oneapi::group_local_memory_for_overwrite<type>(ITEM.get_group())
 
-using sycl::half, sycl::uchar, sycl::uint, sycl::ulong;
+using sycl::half;
+typedef unsigned char uchar;
+typedef unsigned int uint;
+typedef unsigned long ulong;
+
 struct Axes { uint x, y, z; };
 #define AXES(query) Axes{uint(ITEM.query(2)), uint(ITEM.query(1)), uint(ITEM.query(0))}
 #define threadIdx AXES(get_local_id)
@@ -59,10 +63,10 @@ template <class A, class B> auto max(A a, B b) { return sycl::max(std::common_ty
 #define floorf sycl::floor
 #define fmaxf sycl::fmax
 #define fminf sycl::fmin
-#define logf sycl::log
+#define logf log
 #define rsqrtf sycl::rsqrt
 #define sinf sycl::sin
-#define sqrtf sycl::sqrt
+#define sqrtf sqrt
 #define tanhf sycl::tanh
 
 // The runner's way into the runtime, as in cuda.h.

@@ -42,6 +42,10 @@ public:
                                                        std::size_t local_bytes) const {
     return Descriptor::query(state_, on.get_device(), group.size(), local_bytes);
   }
+  template <class Descriptor, class Queue>
+  auto ext_oneapi_get_info(const Queue &on, std::size_t group_size, std::size_t local_bytes) const {
+    return ext_oneapi_get_info<Descriptor>(on, range(group_size), local_bytes);
+  }
 
 private:
   friend detail::inside;
