@@ -31,13 +31,17 @@ template <class T, class Operation, std::size_t Extent, class Sum> struct reduct
   struct share {
     const reduction_variable &variable;
     Sum sums[size];
-    reducer<T, Operation, Extent != 0, Sum> view;
 
     __ANYWARP_SYCL_INLINE share(const reduction_variable &variable)
         : share(variable, std::make_index_sequence<size>()) {}
     template <std::size_t... I>
     __ANYWARP_SYCL_INLINE share(const reduction_variable &variable, std::index_sequence<I...>)
-        : variable(variable), sums{(void(I), variable.neutral)...}, view(sums, variable.neutral, variable.operation) {}
+        : variable(variable), sums{(void(I), variable.neutral)...} {}
+
+    // Not a member, since an object that points into itself would stay in memory.
+    __ANYWARP_SYCL_INLINE reducer<T, Operation, Extent != 0, Sum> view() {
+      return {sums, variable.neutral, variable.operation};
+    }
 
     template <int Dims> __ANYWARP_SYCL_INLINE void hand_in(group<Dims> g) {
       for (std::size_t i = 0; i < size; ++i) {
@@ -104,7 +108,7 @@ template <int Dims, class Kernel, class... Variables> struct reducing {
 
   __ANYWARP_SYCL_INLINE void operator()(nd_item<Dims> item) const {
     auto run = [&](typename Variables::share &&...shares) {
-      kernel(item, shares.view...);
+      [&](auto &&...reducers) { kernel(item, reducers...); }(shares.view()...);
       (shares.hand_in(item.get_group()), ...);
     };
     std::apply(run, variables);
