@@ -10,8 +10,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Relocation;
-
 pub const ENTRY: &str = "anywarp_kernel";
 
 /// The build option that makes a program that [uses sub-groups](Program::uses_sub_groups) do without them.
@@ -153,6 +151,4 @@ pub struct Constants {
     pub bytes: Vec<u8>,
     /// Offsets of 64-bit numbers to which the copy's own address must be added.
     pub own_pointers: Vec<u64>,
-    /// Pointers to the manifest's variables.
-    pub relocations: Vec<Relocation>,
 }

@@ -31,7 +31,7 @@ const MOST_SCALAR_ARGUMENTS: usize = 96;
 
 #[derive(Default)]
 pub struct Interface {
-    /// The C type of each scalar that is passed from the argument buffer, by its name.
+    /// The C type and the size of each scalar that is passed from the argument buffer, by its offset and name.
     scalars: BTreeMap<(u32, String), (&'static str, u32)>,
     variables: usize,
     pub static_shared_bytes: u32,
@@ -101,8 +101,10 @@ impl Interface {
 
     /// Passes each scalar that the kernel reads from its arguments as a parameter. If it reads them in any other way,
     /// or reads too many, the rest comes from a copy in memory.
-    pub fn bind_arguments<'m>(&mut self, module: &'m Module<'m>, kernel: Function<'m>, request: &Request<'_>) {
-        let Some(buffer) = arguments::buffer(module) else { return };
+    pub fn bind_arguments<'m>(&mut self, module: &'m Module<'m>, request: &Request<'_>) {
+        let Some((buffer, kernel)) = arguments::buffer(module).zip(module.function(&request.kernel.name)) else {
+            return;
+        };
         for load in kernel.instructions() {
             let Some(offset) = arguments::offset_read_by(module, load) else { continue };
             let (c_type, ty) = match (load.ty().kind(), module.bits_of(load.ty())) {

@@ -43,13 +43,20 @@ pub fn compile(module: Module<'_>, request: &Request<'_>, features: &Features) -
     anywarp_llvm::set_options(&LLVM_OPTIONS);
     // The device pass's own. It only tells LLVM that branches diverge, and what unrolling costs on a GPU.
     let machine = TargetMachine::new(&module.triple(), "sm_80", "", true)?;
-    let mut job =
-        Job { module, request, features, machine, interface: Interface::default(), program: Program::default() };
-    job.bind()?;
-    job.simplify()?;
-    job.converge()?;
-    job.legalise()?;
-    let Job { module, interface, mut program, .. } = job;
+    let mut steps = Translation {
+        module,
+        request,
+        features,
+        machine,
+        interface: Interface::default(),
+        program: Program::default(),
+    };
+    steps.bind()?;
+    steps.simplify()?;
+    steps.converge()?;
+    steps.legalise()?;
+    steps.finish()?;
+    let Translation { module, interface, mut program, .. } = steps;
     let kernel = module.function(&request.kernel.name).context("the kernel was lost")?;
     let text = source::write(&module, kernel, request, features, &interface, &mut program)?;
     program.options = if features.ordered_atomics { "-cl-std=CL3.0" } else { "" }.into();
@@ -57,7 +64,7 @@ pub fn compile(module: Module<'_>, request: &Request<'_>, features: &Features) -
     Ok((code.into_bytes(), Compiled { execution: Execution::OpenCl(program), remarks: Vec::new() }))
 }
 
-struct Job<'a, 'c> {
+struct Translation<'a, 'c> {
     module: Module<'c>,
     request: &'a Request<'a>,
     features: &'a Features,
@@ -66,7 +73,7 @@ struct Job<'a, 'c> {
     program: Program,
 }
 
-impl Job<'_, '_> {
+impl Translation<'_, '_> {
     fn kernel(&self) -> Function<'_> {
         self.module.function(&self.request.kernel.name).expect("passes keep the kernel, which is external")
     }
@@ -113,6 +120,7 @@ impl Job<'_, '_> {
         checkpoint(&mut self.module, "bound")
     }
 
+    /// Leaves scalars, in a function that is optimised as one thread's code.
     fn simplify(&mut self) -> Result<()> {
         one_thread::bound_indices(&self.module, self.request.specialisation);
         convergence::mark_lock_step(&self.module, self.kernel());
@@ -140,11 +148,7 @@ impl Job<'_, '_> {
 
     /// Leaves no primitive.
     fn converge(&mut self) -> Result<()> {
-        self.interface.bind_arguments(
-            &self.module,
-            self.module.function(&self.request.kernel.name).context("the kernel was lost")?,
-            self.request,
-        );
+        self.interface.bind_arguments(&self.module, self.request);
         self.run(&format!("early-cse,infer-alignment,{REDUCIBLE},loop-simplify"))?;
         services::end_waits_at_faults(&self.module, self.kernel());
         services::return_after_faults(&self.module);
@@ -157,6 +161,7 @@ impl Job<'_, '_> {
         checkpoint(&mut self.module, "converged")
     }
 
+    /// Leaves only operations and types that OpenCL C has.
     fn legalise(&mut self) -> Result<()> {
         self.run("sroa,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,adce")?;
         self.scalarise()?;
@@ -167,11 +172,17 @@ impl Job<'_, '_> {
             legalise::floats::store_doubles_as_bits(&self.module, self.kernel());
         }
         legalise::intrinsics::run(&self.module, self.kernel());
+        // This spells out wide divisions and conversions, with intrinsics of its own.
         self.module.run_passes("require<libcall-lowering-info>,function(expand-ir-insts<O2>)", Some(&self.machine))?;
         legalise::intrinsics::run(&self.module, self.kernel());
         legalise::memory::split_odd_accesses(&self.module, self.kernel());
         self.run(&format!("instsimplify,simplifycfg,{REDUCIBLE}"))?;
         legalise::wide::run(&self.module, self.kernel());
+        Ok(())
+    }
+
+    /// Shapes accesses for the driver, and places what is left in memory. No pass that could undo that follows.
+    fn finish(&mut self) -> Result<()> {
         if self.is_ptx() {
             // Without a machine it makes only what OpenCL has: aligned vectors of up to 16 bytes, and no masks.
             self.module.run_passes("function(adce,load-store-vectorizer)", None)?;

@@ -249,7 +249,7 @@ impl Backend for &'static Device {
     fn load(&self, request: &LoadRequest<'_>) -> Result<Arc<dyn Code>> {
         let constants = &Kernel::program(request)?.constants;
         let (context, constants) =
-            self.with(|session| Ok((Arc::clone(&session.context), session.constants(constants, request.variables)?)))?;
+            self.with(|session| Ok((Arc::clone(&session.context), session.constants(constants)?)))?;
         Ok(Arc::new(Kernel::build(context, request, constants)?))
     }
 

@@ -12,7 +12,7 @@ use super::memory::Memory;
 use super::reports::{Reports, Source};
 use super::streams::{Covered, Streams};
 use crate::Result;
-use crate::backend::{Address, HostWork, MemoryKind, StreamHandle, Work};
+use crate::backend::{HostWork, MemoryKind, StreamHandle, Work};
 use crate::devices::cpu::transfer::Movement;
 use crate::devices::limits::Limits;
 use crate::devices::services::{KernelHeap, Log, Patch};
@@ -182,17 +182,13 @@ impl Session {
     }
 
     /// The address of a copy of a program's constants, or 0 if it has none.
-    pub fn constants(&mut self, constants: &Constants, variables: &[Address]) -> Result<usize> {
+    pub fn constants(&mut self, constants: &Constants) -> Result<usize> {
         if constants.bytes.is_empty() {
             return Ok(0);
         }
         let mut bytes = constants.bytes.clone();
         fn word(bytes: &mut [u8], offset: u64) -> &mut [u8; 8] {
             bytes[offset as usize..].first_chunk_mut().expect("a pointer lies within the constants")
-        }
-        for relocation in &constants.relocations {
-            let pointer = variables[relocation.target].get().wrapping_add_signed(relocation.addend as isize);
-            *word(&mut bytes, relocation.offset) = pointer.to_ne_bytes();
         }
         let own = constants.own_pointers.iter().flat_map(|offset| offset.to_ne_bytes());
         let key = *blake3::hash(&bytes.iter().copied().chain(own).collect::<Vec<u8>>()).as_bytes();

@@ -11,12 +11,13 @@ mod state;
 mod sweep;
 
 use anywarp_image::opencl_abi::{Features, Warps};
-use anywarp_llvm::{Block, Builder, Function, Module, Opcode, Value};
+use anywarp_llvm::{Builder, Function, Module, Opcode, Value};
 
 use super::builtin::Builtin;
 use crate::expr::Code;
 use crate::simt::cfg::Cfg;
 use crate::simt::{Primitive, waiting};
+use crate::targets::common::resume::start_block_at;
 use crate::targets::common::{calls, loops, ssa};
 use operations::Operations;
 use plan::Kind;
@@ -106,27 +107,21 @@ pub fn run<'m>(module: &'m Module<'m>, kernel: Function<'m>, features: &Features
     let in_rounds = regions.iter().filter(|region| region.kind == Kind::Rounds).count();
     let summary = match (regions.len() - in_rounds, in_rounds) {
         (0, 0) => "plain".into(),
-        (swept, in_rounds) => format!("{swept} regions swept once and {in_rounds} in rounds"),
+        (swept, in_rounds) => format!("regions swept once: {swept}, in rounds: {in_rounds}"),
     };
     Outcome { may_wait, takes_tickets: may_wait, summary }
 }
 
 /// Gives each point and the `ret` a block to itself, and leaves the entry with nothing but a jump to decide.
 fn isolate_points<'m>(module: &'m Module<'m>, kernel: Function<'m>) {
-    let start_block_at = |instruction: Value<'m>| {
-        let (builder, block): (_, Block<'m>) =
-            (Builder::before(module, instruction), instruction.block().expect("it is in a block"));
-        builder.split_before(instruction);
-        builder.jump(block);
-    };
     let instructions = kernel.instructions();
-    start_block_at(kernel.entry().terminator().expect("a block has a terminator"));
+    start_block_at(module, kernel.entry().terminator().expect("a block has a terminator"));
     for instruction in instructions {
         if instruction.is(Opcode::Ret) {
-            start_block_at(instruction);
+            start_block_at(module, instruction);
         } else if Point::of(instruction).is_some() {
-            start_block_at(instruction);
-            start_block_at(instruction.next().expect("a call is no terminator"));
+            start_block_at(module, instruction);
+            start_block_at(module, instruction.next().expect("a call is no terminator"));
         }
     }
 }

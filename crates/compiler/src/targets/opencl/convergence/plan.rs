@@ -176,7 +176,7 @@ impl<'m> Survey<'_, 'm> {
         Draft::of(fork, if waits { Kind::Rounds } else { Kind::Divergent })
     }
 
-    /// What follows a waiting loop may be what ends another thread's wait, up to a barrier that the block reaches as one.
+    /// What follows a waiting loop may end another thread's wait, up to a barrier that the block reaches as one.
     fn waits(&self, forks: &[Draft]) -> Vec<Draft> {
         let is_sure =
             |block: usize| self.is(block, Point::Barrier) && forks.iter().all(|it| !it.blocks.contains(&block));

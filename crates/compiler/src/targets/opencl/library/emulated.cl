@@ -37,11 +37,12 @@ static uint read_lane(local struct Scratch *scratch, uint round, uint value, uin
 }
 
 // The product gathers one bit of each byte.
-#define EIGHT_FLAGS(bit, first) \
-  ((uint)((scratch->flags[round & 1][(FIRST_LANE() + first) / 8] >> bit & 0x0101010101010101) * 0x0102040810204080 >> 56) << first)
+#define EIGHT_FLAGS(bit, eighth) \
+  ((uint)((scratch->flags[round & 1][FIRST_LANE() / 8 + eighth] >> bit & 0x0101010101010101) * 0x0102040810204080 \
+          >> 56) << 8 * eighth)
 
 #define LANES_WITH(bit) \
-  (keep(EIGHT_FLAGS(bit, 0) | EIGHT_FLAGS(bit, 8) | EIGHT_FLAGS(bit, 16) | EIGHT_FLAGS(bit, 24)) & ~0U >> (32 - LANES()))
+  (keep(EIGHT_FLAGS(bit, 0) | EIGHT_FLAGS(bit, 1) | EIGHT_FLAGS(bit, 2) | EIGHT_FLAGS(bit, 3)) & ~0U >> (32 - LANES()))
 
 static uint gather_flags(local struct Scratch *scratch, uint round, bool condition) {
   FLAGS()[THREAD()] = condition;

@@ -11,6 +11,7 @@ mod values;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use anywarp_image::WARP_SIZE;
 use anywarp_image::opencl_abi::{ENTRY, Features, Need, Parameter, Program};
 use anywarp_llvm::{Function, Module, Opcode, Ordering, Value};
 
@@ -21,6 +22,7 @@ use crate::diagnostics::Diagnostics;
 use crate::simt::Reach;
 use crate::simt::cfg::Cfg;
 use crate::targets::common::Request;
+use crate::targets::common::one_thread::MAX_BLOCK;
 use control::{Nesting, Onward, Statement};
 use text::{CType, Text};
 
@@ -73,10 +75,12 @@ pub fn write<'m>(
         text += &format!("#pragma OPENCL EXTENSION {extension} : enable\n");
     }
     let block = request.specialisation.block;
-    text += &match block {
-        Some([x, y, z]) => format!("#define WIDTH {x}U\n#define HEIGHT {y}U\n#define DEPTH {z}U\n#define SLOTS {}\n", (x * y * z).next_multiple_of(32)),
-        None => "#define WIDTH get_local_size(0)\n#define HEIGHT get_local_size(1)\n#define DEPTH get_local_size(2)\n#define SLOTS 1024\n".into(),
-    };
+    for (axis, name) in ["WIDTH", "HEIGHT", "DEPTH"].into_iter().enumerate() {
+        let size = block.map_or(format!("get_local_size({axis})"), |block| format!("{}U", block[axis]));
+        text += &format!("#define {name} {size}\n");
+    }
+    let threads = block.map_or(MAX_BLOCK[0], |block| block.iter().product());
+    text += &format!("#define SLOTS {}\n", threads.next_multiple_of(WARP_SIZE));
     text.extend(aliases.iter().flat_map(|alias| [alias, "\n"]));
     text += &format!("\n{library}");
     text.extend(block.map(|_| "__attribute__((reqd_work_group_size(WIDTH, HEIGHT, DEPTH)))\n"));
