@@ -186,7 +186,7 @@ fn cudaStreamAttachMemAsync(
 #[entry]
 fn cudaGetSymbolAddress(runtime: &'static Runtime, out: Out<Address>, symbol: Address) -> Result<()> {
     let address = runtime.symbol(symbol)?.0;
-    runtime.current_device()?.backend.expose_constant(address)?;
+    runtime.expose_variable(address)?;
     out.write(address)
 }
 

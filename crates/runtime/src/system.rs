@@ -103,6 +103,11 @@ pub fn at_exit(action: extern "C" fn()) {
     unsafe { libc::atexit(action) };
 }
 
+pub fn is_main_thread() -> bool {
+    // SAFETY: neither call touches memory.
+    unsafe { libc::gettid() == libc::getpid() }
+}
+
 pub fn in_forked_children(action: extern "C" fn()) {
     // SAFETY: the library is never unloaded, so the function outlives the process.
     unsafe { libc::pthread_atfork(None, None, Some(action)) };

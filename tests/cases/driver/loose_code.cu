@@ -17,7 +17,7 @@ __global__ void run(void *memory, int choice) {
   int *words = static_cast<int *>(memory + 2 * sizeof(int) - 4);
   memory += 8 >> 1;
   UNROLL
-  words[1] = LOW_BITS(words) + int(memory) % 256 * 10 + (words > 0) * 100;
+  words[1] = LOW_BITS(words) + (int(memory) & 255) * 10 + (words > 0) * 100;
 #pragma unroll
   copy<int, 1>(words);
   switch (choice) {

@@ -58,6 +58,8 @@ template <class... Arguments> void run(const char *name, void (*kernel)(int *, A
 }
 
 int main() {
+  // With recursion, NVIDIA's driver cannot work out how much stack the copy of `large` needs.
+  cudaDeviceSetLimit(cudaLimitStackSize, 8 << 10);
   Large large;
   for (int i = 0; i < 900; ++i) large.values[i] = i;
   run("arguments", arguments, large, Aligned{2});

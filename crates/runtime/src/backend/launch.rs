@@ -87,7 +87,11 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn zeroed(length: usize) -> Self {
-        let storage: Box<[u8]> = vec![0; if length == 0 { 0 } else { length + ARGUMENT_ALIGN }].into();
+        // `calloc`, which the optimiser would make of this, passes by glibc's per-thread cache and takes a lock.
+        let bytes = if length == 0 { 0 } else { length + ARGUMENT_ALIGN };
+        let mut storage: Vec<u8> = std::hint::black_box(Vec::with_capacity(bytes));
+        storage.resize(bytes, 0);
+        let storage: Box<[u8]> = storage.into();
         let start = storage.as_ptr().align_offset(ARGUMENT_ALIGN).min(storage.len());
         Self { storage, start, length }
     }

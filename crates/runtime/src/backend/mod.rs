@@ -74,7 +74,7 @@ pub enum Work {
     Wait(EventHandle),
     /// Runs on a thread of the back end's.
     Host(HostWork),
-    /// What this back end's [`Backend::stop_intercepting`] returned.
+    /// What this back end's [`Backend::stop_intercepting`] or [`Backend::record`] returned.
     Foreign(ForeignWork),
 }
 
@@ -135,6 +135,10 @@ pub trait Backend: Send + Sync {
     fn is_host_memory(&self) -> bool {
         false
     }
+    /// Whether kernels leave the host's cores free for compiling.
+    fn leaves_host_idle(&self) -> bool {
+        false
+    }
     fn free_memory(&self) -> Result<usize>;
     /// At least one byte, aligned to 256.
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Address>;
@@ -156,8 +160,9 @@ pub trait Backend: Send + Sync {
         Ok(())
     }
     /// The program has the address of a `__constant__` variable, so it may be written other than through `submit`.
-    fn expose_constant(&self, _address: Address) -> Result<()> {
-        Ok(())
+    /// Returns whether that changes what a launch does.
+    fn expose_constant(&self, _address: Address) -> Result<bool> {
+        Ok(false)
     }
     fn hint(&self, _address: Address, _bytes: usize, _hint: Hint) -> Result<()> {
         Ok(())
@@ -218,7 +223,17 @@ pub trait Backend: Send + Sync {
         Ok(None)
     }
 
+    /// Keeps the launches, copies and fills that `submit` gives the stream that it is handed, to be run as one.
+    fn record(&self, _submit: &dyn Fn(StreamHandle) -> Result<()>) -> Option<ForeignWork> {
+        None
+    }
+
+    /// On a thread of the runtime's own, this may fail with `NotReady` where [`Self::can_load_now`] is false.
     fn load(&self, request: &LoadRequest<'_>) -> Result<Arc<dyn Code>>;
+    /// False while a load would wait for a kernel that may itself be waiting for a later launch.
+    fn can_load_now(&self) -> bool {
+        true
+    }
     /// The most blocks that run at once on a multiprocessor, where nothing in a kernel's [`Code`] limits that.
     fn fixed_residency(&self) -> Option<u32> {
         None

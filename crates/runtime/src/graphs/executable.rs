@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::mem::discriminant;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use super::recording::Recording;
 use super::{Graph, Tables, graph};
+use crate::backend::Address;
 use crate::events::Fence;
+use crate::system::Unpoisoned;
 use crate::{Command, Device, ErrorCode, Handle, Result, Runtime, Stream};
 
 pub(super) struct Executable {
@@ -14,6 +17,8 @@ pub(super) struct Executable {
     steps: Arc<Vec<Step>>,
     /// Launches of one executable never overlap.
     turn: Arc<Fence>,
+    /// Replaced whenever a step changes.
+    recording: Arc<Mutex<Recording>>,
 }
 
 #[derive(Clone)]
@@ -43,13 +48,20 @@ fn steps(graph: &Graph) -> Result<Vec<Step>> {
     Ok(order.iter().map(step).collect())
 }
 
+impl Executable {
+    fn steps_to_change(&mut self) -> &mut Vec<Step> {
+        self.recording = Arc::default();
+        Arc::make_mut(&mut self.steps)
+    }
+}
+
 impl Tables {
     fn executable(&mut self, handle: Handle) -> Result<&mut Executable> {
         Ok(self.executables.get_mut(&handle).ok_or(ErrorCode::InvalidValue)?)
     }
 
     fn step(&mut self, executable: Handle, node: Handle) -> Result<&mut Step> {
-        let steps = Arc::make_mut(&mut self.executable(executable)?.steps);
+        let steps = self.executable(executable)?.steps_to_change();
         Ok(steps.iter_mut().find(|step| step.node == node).ok_or(ErrorCode::InvalidValue)?)
     }
 }
@@ -59,7 +71,9 @@ impl Runtime {
         let (device, handle) = (self.current_device()?, Handle::new());
         let mut tables = self.graphs.lock();
         let steps = Arc::new(steps(tables.graph(graph)?)?);
-        tables.executables.insert(handle, Executable { device, steps, turn: Arc::default() });
+        tables
+            .executables
+            .insert(handle, Executable { device, steps, turn: Arc::default(), recording: Arc::default() });
         Ok(handle)
     }
 
@@ -87,7 +101,7 @@ impl Runtime {
     pub fn update_executable(&self, handle: Handle, graph: Handle) -> Result<Option<(UpdateFailure, Handle)>> {
         let mut tables = self.graphs.lock();
         let new = steps(tables.graph(graph)?)?;
-        let old = &mut tables.executable(handle)?.steps;
+        let old = tables.executable(handle)?.steps_to_change();
         if old.len() != new.len() {
             return Ok(Some((UpdateFailure::Topology, Handle::NULL)));
         }
@@ -99,17 +113,30 @@ impl Runtime {
                 return Ok(Some((UpdateFailure::NodeKind, new.node)));
             }
         }
-        Arc::make_mut(old).iter_mut().zip(new).for_each(|(old, new)| old.command = new.command);
+        old.iter_mut().zip(new).for_each(|(old, new)| old.command = new.command);
         Ok(None)
     }
 
     pub fn launch_graph(&'static self, handle: Handle, stream: Stream) -> Result<()> {
-        let (steps, turn) =
-            self.graphs.lock().executable(handle).map(|found| (Arc::clone(&found.steps), Arc::clone(&found.turn)))?;
-        let mut commands = steps.iter().filter(|step| step.enabled).map(|step| &step.command);
+        let parts =
+            |it: &mut Executable| (Arc::clone(&it.steps), Arc::clone(&it.turn), Arc::clone(&it.recording), it.device);
+        let (steps, turn, recording, device) = self.graphs.lock().executable(handle).map(parts)?;
+        let commands: Vec<&Command> = steps.iter().filter(|step| step.enabled).map(|step| &step.command).collect();
         if self.graphs.capture_point(stream)?.is_some() {
-            return self.enqueue(stream, Command::Graph(commands.cloned().collect()));
+            return self.enqueue(stream, Command::Graph(commands.into_iter().cloned().collect()));
         }
-        turn.take_turn(stream, || commands.try_for_each(|command| self.replay(stream, command)))
+        turn.take_turn(stream, || match device == stream.device {
+            true => recording.lock().unpoisoned().launch(self, stream, &commands),
+            false => commands.iter().try_for_each(|command| self.replay(stream, command)),
+        })
+    }
+
+    /// The program has the address of a variable. If that is a constant, launches must refresh their copies of it from
+    /// now on, which recorded ones do not.
+    pub fn expose_variable(&self, address: Address) -> Result<()> {
+        if self.current_device()?.backend.expose_constant(address)? {
+            self.graphs.lock().executables.values_mut().for_each(|it| it.recording = Arc::default());
+        }
+        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 mod capture;
 mod executable;
 mod graph;
+mod recording;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;

@@ -60,6 +60,10 @@ impl Cache {
         self.directory.join(key.to_string())
     }
 
+    pub fn has(&self, key: CacheKey) -> bool {
+        self.path(key).exists()
+    }
+
     pub fn read(&self, key: CacheKey) -> Option<Entry> {
         let mut bytes = self.read_bytes(key)?;
         let (body, length) = bytes.split_last_chunk()?;

@@ -60,7 +60,7 @@ impl Helper {
         })
     }
 
-    fn key(&self, module: &Module, job: &Job) -> Result<CacheKey> {
+    pub fn key(&self, module: &Module, job: &Job) -> Result<CacheKey> {
         let environment = match job.target {
             Target::Cpu { processor: None } | Target::CpuRef | Target::CpuCheck => &self.build_and_processor,
             _ => &self.build,

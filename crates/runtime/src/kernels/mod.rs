@@ -1,6 +1,7 @@
 //! From a host's name for a kernel to code that runs: registration, compilation, the cache and specialisation.
 
 mod ahead;
+mod background;
 mod cache;
 mod facts;
 mod helper;

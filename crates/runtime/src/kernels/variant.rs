@@ -2,13 +2,14 @@
 
 use std::fmt::Write;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock, OnceLock, mpsc};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use anywarp_image::{Execution, Job, Specialisation, Target};
+use anywarp_image::{CacheKey, Execution, Job, Specialisation, Target};
 
 use super::ahead::Guessing;
-use super::cache::{Description, Entry};
+use super::background;
+use super::cache::{Cache, Description, Entry};
 use super::helper::Helper;
 use super::module::{Instance, Module};
 use crate::backend::{Code, LoadRequest, Tuning};
@@ -17,6 +18,12 @@ use crate::{Device, ErrorCode, Result, system};
 
 /// The most variants of a kernel that one process compiles for their arguments.
 const MAX_TUNED: u32 = 12;
+/// A GPU's time is worth this many times that of a host core which would stand idle.
+const GPU_WORTH: u64 = 64;
+/// The launches after which a kernel is expected to come again.
+const REPEATED: u32 = 4;
+/// The exits that may wait for a kernel's variants.
+const MOST_DELAYS: usize = 6;
 
 /// What all variants of a kernel on a device share.
 pub struct Family {
@@ -39,6 +46,7 @@ pub struct Variant {
     is_optional: bool,
     code: OnceLock<Result<Arc<dyn Code>>>,
     run_nanoseconds: AtomicU64,
+    launches: AtomicU32,
     requested: AtomicBool,
 }
 
@@ -55,6 +63,44 @@ impl Family {
         })
     }
 
+    fn job(&self, specialisation: Specialisation) -> Result<Job> {
+        let kernel = self.module.manifest()?.kernels[self.index].name.clone();
+        Ok(Job { kernel, target: self.target.clone(), specialisation })
+    }
+
+    fn key(&self, specialisation: Specialisation) -> Option<CacheKey> {
+        Helper::get().ok()?.key(&self.module, &self.job(specialisation).ok()?).ok()
+    }
+
+    pub fn is_cached(&self, specialisation: &Specialisation) -> bool {
+        Cache::of_user().zip(self.key(specialisation.clone())).is_some_and(|(cache, key)| cache.has(key))
+    }
+
+    /// Names a note that the cache keeps about this kernel, from one run to the next.
+    fn note(&self, subject: &str) -> Option<(&'static Cache, CacheKey)> {
+        let kernel = self.key(Specialisation::default())?.to_string();
+        Some((Cache::of_user()?, CacheKey::of(&[subject.as_bytes(), kernel.as_bytes()])))
+    }
+
+    fn note_on_block(&self, launch: &Specialisation) -> Option<(&'static Cache, CacheKey)> {
+        self.note(&format!("launched with {:?}", launch.block))
+    }
+
+    /// What was true of a launch with this block in the last run, if the kernel has ever been hot. `facts` replace it.
+    pub fn last_run(&self, facts: &Specialisation) -> Option<Specialisation> {
+        let (cache, key) = self.note_on_block(facts)?;
+        let last = serde_json::from_slice(&cache.read_bytes(key)?).ok()?;
+        if last != *facts {
+            self.remember(facts);
+        }
+        Some(last)
+    }
+
+    fn remember(&self, facts: &Specialisation) {
+        let note = self.note_on_block(facts).zip(serde_json::to_vec(facts).ok());
+        note.inspect(|((cache, key), bytes)| _ = cache.write_bytes(*key, bytes));
+    }
+
     /// Counts one more compile for arguments, if the kernel may have one.
     pub fn may_tune(&self) -> bool {
         self.tuned
@@ -65,25 +111,32 @@ impl Family {
 
 impl Variant {
     pub fn new(family: &Arc<Family>, specialisation: Specialisation) -> Result<Self> {
-        let kernel = family.module.manifest()?.kernels[family.index].name.clone();
         Ok(Self {
             family: Arc::clone(family),
-            job: Job { kernel, target: family.target.clone(), specialisation },
+            job: family.job(specialisation)?,
             parent: None,
             is_optional: false,
             code: OnceLock::new(),
             run_nanoseconds: AtomicU64::new(0),
+            launches: AtomicU32::new(0),
             requested: AtomicBool::new(false),
         })
     }
 
     /// A variant that is there for speed. It is ready at once if an earlier run left it in the cache.
-    pub fn optional(family: &Arc<Family>, specialisation: Specialisation, parent: Option<Arc<Self>>) -> Result<Self> {
-        let variant = Self { parent, is_optional: true, ..Self::new(family, specialisation)? };
+    pub fn optional(
+        family: &Arc<Family>,
+        specialisation: Specialisation,
+        parent: Option<Arc<Self>>,
+    ) -> Result<Arc<Self>> {
+        let variant = Arc::new(Self { parent, is_optional: true, ..Self::new(family, specialisation)? });
         let start = Instant::now();
         if let Some(entry) = Helper::get().ok().and_then(|helper| helper.cached(&family.module, &variant.job)) {
             variant.requested.store(true, Ordering::Relaxed);
-            variant.code.get_or_init(|| variant.load(&entry, "loaded", start));
+            match family.device.backend.can_load_now() {
+                true => _ = variant.code.get_or_init(|| variant.load(&entry, "loaded", start)),
+                false => background::compile(Arc::clone(&variant)),
+            }
         }
         Ok(variant)
     }
@@ -130,14 +183,16 @@ impl Variant {
     fn load(&self, entry: &Entry, verb: &str, start: Instant) -> Result<Arc<dyn Code>> {
         let (family, compiled) = (&self.family, &entry.description.compiled);
         let (manifest, loading) = (family.module.manifest()?, Instant::now());
-        let code = family.device.backend.load(&LoadRequest {
+        let request = LoadRequest {
             bytes: &entry.code,
             path: entry.path.as_deref(),
             compiled,
             manifest,
             kernel: &manifest.kernels[family.index],
             variables: &family.instance.addresses,
-        })?;
+        };
+        let load = || family.device.backend.load(&request);
+        let code = if self.is_optional && system::is_own_thread() { background::when_safe(load) } else { load() }?;
         // A driver may compile the code further.
         let cost = entry.description.compile_time + loading.elapsed();
         family.compile_nanoseconds.store(cost.as_nanos() as u64, Ordering::Relaxed);
@@ -153,21 +208,18 @@ impl Variant {
         Ok(code)
     }
 
-    /// One compile at a time, so that most cores stay with the program.
-    fn compile_in_background(self: Arc<Self>) {
-        static QUEUE: LazyLock<mpsc::Sender<Arc<Variant>>> = LazyLock::new(|| {
-            let (sender, receiver) = mpsc::channel::<Arc<Variant>>();
-            // Without the thread, sending fails and the kernel goes on as it is.
-            _ = system::spawn("anywarp-compile", move || {
-                for variant in receiver {
-                    if let Err(error) = variant.code() {
-                        trace::line(Topic::Compiles, || format!("dropped a specialised variant: {error}"));
-                    }
-                }
-            });
-            sender
-        });
-        _ = QUEUE.send(self);
+    pub fn leaves_host_idle(&self) -> bool {
+        self.family.device.backend.leaves_host_idle()
+    }
+
+    /// True a few times for each kernel and cache.
+    pub fn may_delay_exit(&self) -> bool {
+        let claim = || {
+            let (cache, key) = self.family.note("exits delayed")?;
+            let tally = [cache.read_bytes(key).unwrap_or_default(), vec![1]].concat();
+            (tally.len() <= MOST_DELAYS).then(|| cache.write_bytes(key, &tally))?
+        };
+        self.leaves_host_idle() && claim().is_some()
     }
 }
 
@@ -184,11 +236,14 @@ impl Tuning for Variant {
         let nanoseconds = time.as_nanos() as u64;
         let total = self.run_nanoseconds.fetch_add(nanoseconds, Ordering::Relaxed) + nanoseconds;
         let earlier = u64::from(self.family.tuned.load(Ordering::Relaxed));
-        if total * 2 < self.family.compile_nanoseconds.load(Ordering::Relaxed) * (earlier + 1) {
+        let is_repeated = self.launches.fetch_add(1, Ordering::Relaxed) + 1 >= REPEATED;
+        let worth = if is_repeated && self.leaves_host_idle() { GPU_WORTH } else { 1 };
+        if total * worth * 2 < self.family.compile_nanoseconds.load(Ordering::Relaxed) * (earlier + 1) {
             // Arguments may keep changing before any one set has earned a compile.
             self.parent.iter().for_each(|parent| Arc::clone(parent).record(time / 2));
         } else if !self.requested.swap(true, Ordering::Relaxed) && self.family.may_tune() {
-            self.compile_in_background();
+            self.family.remember(self.specialisation());
+            background::compile(self);
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A *base* variant assumes the block shape, and is compiled when first needed. A *candidate* also assumes what recent
 //! launches had in common, and is compiled in the background once launches that fit it have run for long enough.
-//! Candidates follow from the sequence of launches alone, so a later run thinks of the same ones and finds them cached.
+//! Candidates follow from the sequence of launches, so a later run thinks of the same ones and finds them cached.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -20,6 +20,8 @@ const MAX_SHAPES: usize = 6;
 const MAX_CANDIDATES: usize = 32;
 /// What this many launches in a row have in common becomes a candidate.
 const WINDOW: u32 = 16;
+/// Enough for a kernel that takes turns among a few buffers.
+const MAX_RECENT: usize = 4;
 
 pub struct Variants {
     family: Arc<Family>,
@@ -31,6 +33,9 @@ pub struct Variants {
     facts: Specialisation,
     window: Specialisation,
     window_length: u32,
+    /// Launches whose variant assumes all that is true of them. They hold until an allocation comes or goes.
+    recent: Vec<(Geometry, Vec<u8>, Arc<dyn Code>)>,
+    memory_changes: usize,
 }
 
 /// Compiling takes long, so it is left until the kernel's lock is released.
@@ -62,6 +67,8 @@ impl Variants {
             facts: Specialisation::default(),
             window: Specialisation::default(),
             window_length: 0,
+            recent: Vec::new(),
+            memory_changes: 0,
         })
     }
 
@@ -82,19 +89,41 @@ impl Variants {
         Ok(base)
     }
 
+    /// The base for a launch. Rather than load one where that could deadlock, it takes one that suits any block.
+    fn base_to_launch(&mut self, block: [u32; 3]) -> Result<Arc<Variant>> {
+        let base = self.base(Some(block))?;
+        if base.ready().is_some() || self.family.device.backend.can_load_now() {
+            return Ok(base);
+        }
+        let general = self.base(None)?;
+        Ok(if general.ready().is_some() { general } else { base })
+    }
+
     /// The code to run, and the better variant that the launch should be credited to.
     pub fn choose(&mut self, geometry: &Geometry, arguments: &[u8]) -> Result<(Choice, Option<Arc<Variant>>)> {
         if self.policy == Specialise::Never {
-            return Ok((Choice::Base(self.base(Some(geometry.block))?), None));
+            return Ok((Choice::Base(self.base_to_launch(geometry.block)?), None));
         }
-        let (memory, fields) =
-            (&Runtime::get().memory, &self.family.module.manifest()?.kernels[self.family.index].fields);
+        let (memory, changes) = (&Runtime::get().memory, Runtime::get().memory.changes());
+        if std::mem::replace(&mut self.memory_changes, changes) != changes {
+            self.recent.clear();
+        }
+        if let Some((.., code)) = self.recent.iter().find(|(shape, bytes, _)| shape == geometry && bytes == arguments) {
+            return Ok((Choice::Ready(Arc::clone(code)), None));
+        }
+        let fields = &self.family.module.manifest()?.kernels[self.family.index].fields;
         memory.with_starts(|start_of| facts::gather(&mut self.facts, fields, arguments, geometry, start_of));
         self.facts.small_allocations = memory.are_all_small();
         self.propose()?;
         let mut fitting = self.fitting();
         let best = fitting.next();
         if let Some(code) = best.and_then(|best| best.ready()) {
+            let is_exact = best.is_some_and(|best| facts::weight(best.specialisation()) == facts::weight(&self.facts));
+            drop(fitting);
+            // Once it is full, a kernel whose arguments keep changing pays for no more copies of them.
+            if is_exact && self.recent.len() < MAX_RECENT {
+                self.recent.push((*geometry, arguments.into(), Arc::clone(&code)));
+            }
             return Ok((Choice::Ready(code), None));
         }
         let (best, ready) = (best.cloned(), fitting.find_map(|candidate| candidate.ready()));
@@ -104,7 +133,7 @@ impl Variants {
                 Choice::Eager(Arc::clone(best), self.base(Some(geometry.block))?)
             }
             (_, Some(code)) => Choice::Ready(code),
-            (_, None) => Choice::Base(self.base(Some(geometry.block))?),
+            (_, None) => Choice::Base(self.base_to_launch(geometry.block)?),
         };
         Ok((choice, best))
     }
@@ -118,9 +147,12 @@ impl Variants {
         if self.fitting().next().is_none() {
             let mut common = self.facts.clone();
             let same_block = |other: &&Arc<Variant>| other.specialisation().block == common.block;
-            if let Some(most_general) = self.candidates.iter().rfind(same_block) {
-                facts::narrow(&mut common, most_general.specialisation());
-            }
+            let earlier =
+                self.candidates.iter().rfind(same_block).map(|most_general| most_general.specialisation().clone());
+            // A seed, or a field that was never set, differs from run to run, and the exact variant is never cached.
+            let earlier =
+                earlier.or_else(|| (!self.family.is_cached(&common)).then(|| self.family.last_run(&common))?);
+            earlier.inspect(|earlier| facts::narrow(&mut common, earlier));
             self.add(common)?;
         }
         if self.window_length == 0 {
@@ -143,7 +175,7 @@ impl Variants {
             self.candidates.remove(unused);
         }
         let parent = self.candidates.iter().rfind(|other| facts::allow(&assumed, other.specialisation())).cloned();
-        self.candidates.push(Arc::new(Variant::optional(&self.family, assumed, parent)?));
+        self.candidates.push(Variant::optional(&self.family, assumed, parent)?);
         self.candidates.sort_by_key(|candidate| Reverse(facts::weight(candidate.specialisation())));
         Ok(())
     }

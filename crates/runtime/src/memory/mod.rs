@@ -54,6 +54,8 @@ pub(crate) struct Memory {
     allocations: RwLock<BTreeMap<Address, Allocation>>,
     /// How many are too large for [`Specialisation::small_allocations`].
     large: AtomicUsize,
+    /// Rises after an allocation has come or gone.
+    changes: AtomicUsize,
     retired: Mutex<Vec<Allocation>>,
     /// Spares each synchronisation a look at the pools and the retired memory.
     untidy: AtomicBool,
@@ -126,9 +128,14 @@ impl Memory {
         self.large.load(Ordering::Acquire) == 0
     }
 
+    pub fn changes(&self) -> usize {
+        self.changes.load(Ordering::Acquire)
+    }
+
     fn insert(&self, allocation: Allocation) {
         self.large.fetch_add(usize::from(allocation.is_large()), Ordering::AcqRel);
         self.allocations.write().unpoisoned().insert(allocation.start, allocation);
+        self.changes.fetch_add(1, Ordering::Release);
     }
 
     /// Takes an allocation out of the table, if it is still there.
@@ -138,6 +145,7 @@ impl Memory {
         if is_there {
             allocations.remove(&allocation.start);
             self.large.fetch_sub(usize::from(allocation.is_large()), Ordering::AcqRel);
+            self.changes.fetch_add(1, Ordering::Release);
         }
         is_there
     }

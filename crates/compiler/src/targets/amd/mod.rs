@@ -72,7 +72,7 @@ pub fn compile(mut module: Module<'_>, request: &Request<'_>, processor: &str) -
     checkpoint(&mut module, "lowered")?;
 
     module.run_passes(OPTIMISE, Some(&machine))?;
-    gpu::widen_accesses(&mut module, &entries, &machine)?;
+    gpu::widen_accesses(&mut module, request, &machine)?;
     checkpoint(&mut module, "optimised")?;
     if !progress::run(&mut module, wave, retarget::required_block)?.is_empty() {
         remarks

@@ -29,6 +29,17 @@ pub fn relate<'m>(module: &'m Module<'m>, function: Function<'m>) {
     }
 }
 
+/// LLVM's alias analysis takes `llvm.ptrmask` to leave an offset as it is, and so loses the stores that `va_arg` reads.
+pub fn spell_out_masks(module: &Module<'_>) {
+    let masks =
+        module.functions().into_iter().filter(|it| it.intrinsic_name().is_some_and(|name| name == "llvm.ptrmask"));
+    for call in masks.flat_map(Function::calls) {
+        let (builder, pointer, mask) = (Builder::before(module, call), call.operand(0), call.operand(1));
+        let address = builder.cast(Opcode::PtrToInt, pointer, mask.ty());
+        module.replace(call, builder.offset(pointer, builder.sub(builder.and(address, mask), address)));
+    }
+}
+
 /// Counts the low bits of a value that are zero. LLVM's own search stops short of most indices in loops.
 struct Zeros<'m> {
     module: &'m Module<'m>,

@@ -1,4 +1,4 @@
-//! Gives the kernel its one parameter, and applies what the job says about the launch's shape.
+//! Gives the kernel its parameters, and applies what the job says about the launch's shape.
 
 use anywarp_image::{Kernel, Specialisation};
 use anywarp_llvm::{AttributePlace, Builder, Function, Module, Opcode, Value};
@@ -10,7 +10,11 @@ const PTX_KERNEL: u32 = 71;
 
 /// Turns the argument buffer of [`arguments::bind`] into a parameter, which lies in the constant bank.
 pub fn add_parameter<'m>(module: &'m Module<'m>, old: Function<'m>, description: &Kernel, aligned: &[u32]) {
-    let kernel = calls::with_signature(module, old, module.void().function(&[module.pointer(0)]));
+    let kernel = calls::with_signature(
+        module,
+        old,
+        module.void().function(&[module.pointer(0), module.int(32), module.int(32)]),
+    );
     kernel.set_calling_convention(PTX_KERNEL);
     let bytes = module.int(8).array(description.argument_bytes().max(1) as u64);
     let align = description.parameters.iter().map(|parameter| parameter.align).fold(8, u32::max);

@@ -2,22 +2,24 @@
 
 mod addresses;
 mod aliasing;
+pub mod arrays;
 pub mod copies;
-mod effects;
+pub mod effects;
+mod forms;
 mod launch;
 mod loops;
 mod merge;
+mod staging;
 mod variables;
 
 use anyhow::{Context, Result};
-use anywarp_image::Specialisation;
 use anywarp_image::ptx_abi::{Entry, Merging, Program};
 use anywarp_llvm::{AttributePlace, Function, Linkage, Module, TargetMachine};
 
+pub use self::forms::{add_forms, is_hot};
 use super::common::{Request, arguments, calls, inlining};
 use crate::diagnostics::Diagnostics;
 use crate::lower;
-use crate::pipeline::checkpoint;
 use crate::simt::SHARED_SPACE;
 use crate::simt::cfg::Cfg;
 use crate::simt::waiting::waiting_loops;
@@ -33,6 +35,7 @@ pub fn specialise(
 ) -> Result<Program> {
     let Request { manifest, kernel: description, specialisation, .. } = *request;
     let name = description.name.as_str();
+    addresses::spell_out_masks(module);
     inline(module, name)?;
     let mut program = Program { may_wait: may_wait(module)?, ..Program::default() };
     link_math(module)?;
@@ -53,36 +56,9 @@ pub fn specialise(
     Ok(program)
 }
 
-/// Adds other forms of a hot kernel for the runtime to try. The remarks say why there are not more.
-pub fn add_forms(
-    module: &mut Module<'_>,
-    request: &Request<'_>,
-    program: &mut Program,
-    machine: &TargetMachine,
-) -> Result<Vec<String>> {
-    let Request { manifest, kernel: description, specialisation, .. } = *request;
-    if !is_hot(specialisation) || manifest.device_debug || program.may_wait {
-        return Ok(Vec::new());
-    }
-    // A loop that strides by the block has a trip count that only an upper bound reveals.
-    const SIMPLIFY: &str = "thinlto-pre-link<O3>,function(loop-unroll<O3;upperbound;no-partial;no-runtime;no-peeling>,\
-                            instcombine<no-verify-fixpoint>,correlated-propagation,simplifycfg,gvn,\
-                            lower-switch,fix-irreducible)";
-    module.run_passes(SIMPLIFY, Some(machine))?;
-    checkpoint(module, "simplified")?;
-    let (forms, reasons) = merge::run(module, kernel(module, &description.name)?, specialisation);
-    checkpoint(module, "merged")?;
-    module.run_passes("function(sroa,early-cse<memssa>,simplifycfg,adce)", Some(machine))?;
-    for form in &forms {
-        loops::unroll_deeply(module, kernel(module, &form.name)?);
-    }
-    program.entries.extend(forms);
-    Ok(reasons.iter().map(|reason| format!("{}: less is merged: {reason}", description.location)).collect())
-}
-
 /// Joins the neighbouring accesses of merged threads, once the module is optimised.
-pub fn widen_accesses(module: &mut Module<'_>, program: &Program, machine: &TargetMachine) -> Result<()> {
-    if program.entries.len() > 1 {
+pub fn widen_accesses(module: &mut Module<'_>, request: &Request<'_>, machine: &TargetMachine) -> Result<()> {
+    if is_hot(request.specialisation) {
         calls::definitions(module).into_iter().for_each(|function| addresses::relate(module, function));
         module.run_passes("function(early-cse<memssa>,load-store-vectorizer,dce)", Some(machine))?;
     }
@@ -110,12 +86,6 @@ fn inline(module: &mut Module<'_>, name: &str) -> Result<()> {
     inlining::mark(module, kernel(module, name)?);
     let passes = "cgscc(inline<only-mandatory>,function(sroa,early-cse,simplifycfg),function-attrs),globaldce";
     Ok(module.run_passes(passes, None)?)
-}
-
-/// The runtime knows more than the block's shape only of a kernel that has earned a longer compilation.
-fn is_hot(specialisation: &Specialisation) -> bool {
-    let Specialisation { block, small_allocations, .. } = *specialisation;
-    *specialisation != Specialisation { block, small_allocations, ..Specialisation::default() }
 }
 
 fn kernel<'m>(module: &'m Module<'m>, name: &str) -> Result<Function<'m>> {

@@ -1,5 +1,7 @@
 //! The NVIDIA target: PTX for one kernel, specialised for its launch. The driver turns that into machine code.
 
+mod assembler;
+mod direction;
 mod libdevice;
 mod progress;
 
@@ -25,8 +27,8 @@ const LLVM_OPTIONS: [&str; 4] = [
     "-unroll-max-upperbound=32",
 ];
 
-pub fn compile(mut module: Module<'_>, request: &Request<'_>, architecture: u32) -> Result<(Vec<u8>, Compiled)> {
-    let architecture = ARCHITECTURES.into_iter().rfind(|&known| known <= architecture);
+pub fn compile(mut module: Module<'_>, request: &Request<'_>, gpu_number: u32) -> Result<(Vec<u8>, Compiled)> {
+    let architecture = ARCHITECTURES.into_iter().rfind(|&known| known <= gpu_number);
     let architecture = architecture.context("NVIDIA GPUs before Volta (sm_70) are not supported")?;
     let suffix = if request.manifest.architecture_specific { "a" } else { "" };
     let machine = TargetMachine::new(&module.triple(), &format!("sm_{architecture}{suffix}"), PTX_VERSION, true)?;
@@ -43,18 +45,30 @@ pub fn compile(mut module: Module<'_>, request: &Request<'_>, architecture: u32)
     checkpoint(&mut module, "specialised")?;
 
     let remarks = gpu::add_forms(&mut module, request, &mut program, &machine)?;
+    let is_hot = gpu::is_hot(request.specialisation) && !request.manifest.device_debug && !program.may_wait;
+    let is_indifferent = is_hot && module.function(&request.kernel.name).is_some_and(direction::is_indifferent);
     // Alignment does not show through a cast of address space. Those casts must outlast `instcombine`, which would
     // otherwise read a constant as if it lay in local memory.
-    module.run_passes("default<O3>,function(infer-address-spaces,infer-alignment)", Some(&machine))?;
-    gpu::widen_accesses(&mut module, &program, &machine)?;
+    module.run_passes("default<O3>", Some(&machine))?;
+    gpu::arrays::move_to_registers(&mut module, &machine)?;
+    module.run_passes("function(infer-address-spaces,infer-alignment)", Some(&machine))?;
+    gpu::widen_accesses(&mut module, request, &machine)?;
+    if is_indifferent {
+        direction::make_reversible(&module, &mut program);
+    }
 
     checkpoint(&mut module, "final")?;
     // Code generation from a broken module can give wrong code without a word.
     module.verify()?;
-    let code = match request.form {
+    let mut code = match request.form {
         Emit::Ir => module.to_string().into_bytes(),
         Emit::Assembly | Emit::Object => machine.emit(&mut module, Output::Assembly)?,
     };
+    if is_hot && request.form == Emit::Object {
+        let assembled = assembler::assemble(&code, &format!("sm_{gpu_number}{suffix}")).unwrap_or_default();
+        program.assembled_bytes = assembled.len();
+        code.extend(assembled);
+    }
     Ok((code, Compiled { execution: Execution::Ptx(program), remarks }))
 }
 

@@ -10,7 +10,8 @@ use std::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::context::Entered;
 use super::driver::{Handle, call, fetch};
-use crate::Result;
+use super::foreign;
+use crate::{ErrorCode, Result};
 
 const EVENT_WITHOUT_TIMING: u32 = 2;
 
@@ -76,11 +77,12 @@ impl ConstantCopies {
         self.write().copies.retain(|copy| !copies.contains(copy));
     }
 
-    pub fn expose(&self, storage: usize) {
-        let exposed = &mut self.write().exposed;
-        if !exposed.contains(&storage) {
-            exposed.push(storage);
-        }
+    /// Whether it is a constant that was not exposed before.
+    pub fn expose(&self, storage: usize) -> bool {
+        let mut state = self.write();
+        let is_news = state.storage.iter().any(|it| it.start == storage) && !state.exposed.contains(&storage);
+        state.exposed.extend(is_news.then_some(storage));
+        is_news
     }
 
     /// Call this once a write to any memory is queued.
@@ -88,6 +90,8 @@ impl ConstantCopies {
         if !self.read().storage.iter().any(|storage| storage.start < written.end && written.start < storage.end) {
             return Ok(());
         }
+        // Later copies would miss the write.
+        ErrorCode::NotSupported.unless(!foreign::is_recording())?;
         let mut state = self.write();
         state.copies.iter().try_for_each(|copy| copy.refresh(driver, &written, stream))?;
         while let Some(&oldest) = state.writes.front()

@@ -7,6 +7,7 @@ use super::constants::ConstantCopies;
 use super::driver::{Driver, Handle, call, fetch};
 use super::services::Services;
 use super::vendor::Vendor;
+use super::waiters::Waiters;
 use crate::Result;
 use crate::backend::Scope;
 
@@ -16,6 +17,7 @@ pub struct Context {
     device: i32,
     pub handle: Handle,
     pub constants: ConstantCopies,
+    pub waiters: Waiters,
     pub services: Option<Services>,
     /// False after a reset, which destroys every module and event.
     alive: AtomicBool,
@@ -32,7 +34,15 @@ impl Context {
     pub fn retain(vendor: &'static dyn Vendor, device: i32) -> Result<Self> {
         let handle = vendor.retain_context(device)?;
         let (constants, services) = (ConstantCopies::default(), (!vendor.has_services()).then(Services::default));
-        let context = Self { vendor, device, handle, constants, services, alive: AtomicBool::new(true) };
+        let context = Self {
+            vendor,
+            device,
+            handle,
+            constants,
+            waiters: Waiters::default(),
+            services,
+            alive: AtomicBool::new(true),
+        };
         if let Some(services) = &context.services {
             services.start(&context.enter()?)?;
         }

@@ -1,5 +1,6 @@
-//! Work that a vendor's libraries queue on a stream while the program captures it, kept as a graph of the driver's.
+//! Graphs of the driver's: of what vendor libraries queue on a stream that the program captures, and of our own work.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::context::{Context, Entered};
@@ -13,6 +14,7 @@ const CAPTURE_RELAXED: u32 = 2;
 struct Graph {
     context: Arc<Context>,
     executable: Handle,
+    may_wait: bool,
 }
 
 pub fn begin(driver: &Entered, stream: Handle) -> Result<()> {
@@ -25,12 +27,43 @@ pub fn end(context: Arc<Context>, stream: Handle) -> Result<Option<ForeignWork>>
     let counted = call!(driver, cuGraphGetNodes(graph, 0, &mut nodes)).check();
     let executable = (nodes > 0).then(|| fetch!(driver, cuGraphInstantiateWithFlags(graph, 0)));
     call!(driver, cuGraphDestroy(graph)).check().and(counted)?;
-    Ok(executable.transpose()?.map(|executable| Arc::new(Graph { context, executable }) as ForeignWork))
+    Ok(executable
+        .transpose()?
+        .map(|executable| Arc::new(Graph { context, executable, may_wait: MAY_WAIT.take() }) as ForeignWork))
+}
+
+thread_local! {
+    static IS_RECORDING: Cell<bool> = const { Cell::new(false) };
+    static MAY_WAIT: Cell<bool> = const { Cell::new(false) };
+}
+
+/// A kernel that is being recorded may wait for another.
+pub fn note_waiter() {
+    MAY_WAIT.set(true);
+}
+
+/// Whether this thread's work is being kept by [`record`].
+pub fn is_recording() -> bool {
+    IS_RECORDING.get()
+}
+
+pub fn record(context: Arc<Context>, submit: &dyn Fn(Handle) -> Result<()>) -> Result<Option<ForeignWork>> {
+    let (driver, mut work) = (context.enter()?, None);
+    driver.aside(|stream| {
+        begin(&driver, stream)?;
+        IS_RECORDING.set(true);
+        let submitted = submit(stream);
+        IS_RECORDING.set(false);
+        work = end(context, stream)?;
+        submitted
+    })?;
+    Ok(work)
 }
 
 pub fn replay(driver: &Entered, work: &ForeignWork, stream: Handle) -> Result<()> {
     let graph: &Graph = work.downcast_ref().ok_or(ErrorCode::InvalidValue)?;
-    call!(driver, cuGraphLaunch(graph.executable, stream)).check()
+    let launch = || call!(driver, cuGraphLaunch(graph.executable, stream)).check();
+    if graph.may_wait { graph.context.waiters.launch(driver, stream, launch) } else { launch() }
 }
 
 impl Drop for Graph {

@@ -2,48 +2,65 @@
 
 use std::any::Any;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::Ordering;
 
 use anywarp_image::amd_abi::{self, Needs};
 use anywarp_image::ptx_abi::SHARED_ALIGN;
 
-use super::Gpu;
+use super::contest::Plan;
 use super::context::{Context, Entered};
 use super::driver::{Handle, call};
 use super::module::{Function, Module};
+use super::trials::Class;
+use super::{Gpu, foreign};
 use crate::backend::{Geometry, Launch};
+use crate::system::Unpoisoned;
 use crate::{ErrorCode, Result};
 
-/// What a launch is taken to cost before one has been timed.
-const LEAST_TIME: Duration = Duration::from_micros(5);
+/// The threads that a multiprocessor runs at once. A grid that all runs at once has no order.
+const RESIDENT_THREADS: u64 = 2048;
 
-pub fn launch(driver: &Entered, launch: Launch, gpu: &Gpu, stream: Handle) -> Result<()> {
+pub fn launch(launch: Launch, gpu: &Gpu, stream: Handle) -> Result<()> {
     let Launch { code, tuning, geometry, arguments } = launch;
     let module: &Module = (&*code as &dyn Any).downcast_ref().ok_or(ErrorCode::InvalidDeviceFunction)?;
+    let driver = &module.context.enter()?;
     module.context.constants.before_launch(driver, &module.constants, stream)?;
 
     let can_run = |function: &Function| {
         !geometry.cooperative && shared_bytes(function, &geometry) <= function.max_dynamic_shared_bytes
     };
     let fills_gpu = |function: &Function| {
-        let merged = function.merging.blocks;
-        merged == 1 || geometry.grid[0] >= merged && geometry.blocks() / u64::from(merged) >= gpu.multiprocessors.into()
+        let merged = function.merging.blocks * function.merging.abreast;
+        merged == 1 || geometry.grid[0] >= merged && geometry.blocks() >= u64::from(merged * gpu.multiprocessors)
     };
-    let mut trials = module.trials.lock().expect("no holder panics");
-    let (form, stopwatch) = match gpu.fixed_form {
+    let suitable = module.functions.iter().enumerate().filter(|(_, it)| can_run(it) && fills_gpu(it));
+    let is_large = geometry.blocks().saturating_mul(geometry.threads().into())
+        > 2 * RESIDENT_THREADS * u64::from(gpu.multiprocessors);
+    let class = Class {
+        size: geometry.blocks().ilog2(),
+        forms: suitable.fold(1, |forms, (form, _)| forms | 1 << form),
+        may_turn: module.is_reversible && is_large,
+    };
+    // Another variant may need more registers, and then fewer blocks would run at once than occupancy reported.
+    let tuning = tuning.filter(|_| !module.may_wait && !geometry.cooperative);
+    let mut trials = module.trials.lock().unpoisoned();
+    let (Plan { form, turns }, stopwatch) = match gpu.fixed_form.filter(|_| module.functions.len() > 1) {
         Some(form) => {
-            (Some(form % module.functions.len()).filter(|&it| can_run(&module.functions[it])).unwrap_or(0), None)
+            let form = Some(form % module.functions.len()).filter(|&it| can_run(&module.functions[it])).unwrap_or(0);
+            (Plan { form, turns: form > 0 && module.is_reversible }, None)
         }
-        None => {
-            let suitable = module.functions.iter().enumerate().filter(|(_, it)| can_run(it) && fills_gpu(it));
-            trials.pick(driver, stream, suitable.fold(1, |forms, (form, _)| forms | 1 << form), geometry.blocks())?
-        }
+        None if foreign::is_recording() => (trials.leader(class), None),
+        None => trials.pick(driver, stream, (class, geometry.blocks()), tuning)?,
     };
+    let goes_backwards = turns && !gpu.went_backwards.load(Ordering::Relaxed);
+    if is_large || turns {
+        gpu.went_backwards.store(goes_backwards, Ordering::Relaxed);
+    }
 
     let function = &module.functions[form];
-    // The driver reads as many as the function has parameters.
     let buffer = if arguments.bytes().is_empty() { &[0] } else { arguments.bytes() };
-    let arguments: [*const u8; 2] = [buffer.as_ptr(), geometry.grid.as_ptr().cast()];
+    let backwards: u32 = if goes_backwards { u32::MAX } else { 0 };
+    let arguments: [*const u8; 3] = [buffer.as_ptr(), geometry.grid.as_ptr().cast(), (&raw const backwards).cast()];
     let [width, height, depth] = geometry.grid;
     let shape = amd_abi::Launch {
         grid: [function.merging.launch_width(width), height, depth],
@@ -63,22 +80,19 @@ pub fn launch(driver: &Entered, launch: Launch, gpu: &Gpu, stream: Handle) -> Re
         }
         .check()
     };
-    let launched = match module.needs {
+    let start = || match module.needs {
         None => start(&arguments),
         Some(needs) => describe_launch(&module.context, driver, (shape, needs), stream, |launch| {
             start(&[&[(&raw const launch).cast()], &arguments[..]].concat())
         }),
     };
-    let stopped = stopwatch.map_or(Ok(()), |stopwatch| trials.stop(driver, stream, stopwatch));
-    launched.and(stopped)?;
-
-    // Another variant may need more registers, and then fewer blocks would run at once than occupancy reported.
-    let time = trials.latest.max(LEAST_TIME);
-    drop(trials);
-    if let Some(tuning) = tuning.filter(|_| !module.may_wait && !geometry.cooperative) {
-        tuning.record(time);
-    }
-    Ok(())
+    let launched = match (module.may_wait, foreign::is_recording()) {
+        (true, false) => module.context.waiters.launch(driver, stream, start),
+        (true, true) => start().map(|()| foreign::note_waiter()),
+        (false, _) => start(),
+    };
+    let stopped = stopwatch.map_or(Ok(()), |stopwatch| trials.stop(driver, stream, stopwatch, &code));
+    launched.and(stopped)
 }
 
 /// Gives `start` the parameter that AMD's entries take ahead of the others.

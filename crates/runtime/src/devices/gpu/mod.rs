@@ -12,9 +12,11 @@ pub mod module;
 mod services;
 mod trials;
 mod vendor;
+mod waiters;
 
 use std::ffi::{CStr, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use anywarp_image::Target;
@@ -27,7 +29,7 @@ use crate::backend::{
     Address, Attribute, Backend, Code, EventHandle, ForeignWork, Hint, HostWork, LoadRequest, MemoryKind, Plane,
     SamplerHandle, Scope, SharedHandle, StreamHandle, Work,
 };
-use crate::{ErrorCode, Result, settings};
+use crate::{ErrorCode, Result, settings, system};
 
 /// The driver's name for the host, where a device is expected.
 const HOST: i32 = -1;
@@ -51,7 +53,7 @@ pub fn devices(vendor: impl Vendor + 'static, library: &str) -> Result<Vec<Box<d
     Ok(gpus.iter().map(|gpu| Box::new(Device { vendor, gpu, all: gpus }) as Box<dyn Backend>).collect())
 }
 
-struct Gpu {
+pub struct Gpu {
     id: i32,
     name: String,
     uuid: [u8; 16],
@@ -62,6 +64,8 @@ struct Gpu {
     nanoseconds_per_tick: u32,
     /// The form of each kernel to run, if trials are not to decide.
     fixed_form: Option<usize>,
+    /// The last large launch ran its blocks from last to first.
+    went_backwards: AtomicBool,
     context: Mutex<Option<Arc<Context>>>,
 }
 
@@ -82,6 +86,7 @@ impl Gpu {
             shared_bytes: attribute(Attribute::MaxSharedMemoryPerBlockOptin)?,
             nanoseconds_per_tick: vendor.nanoseconds_per_tick(id),
             fixed_form,
+            went_backwards: AtomicBool::new(false),
             context: Mutex::new(None),
         })
     }
@@ -181,6 +186,10 @@ impl Backend for Device {
         Ok((fetch!(driver, cuCtxGetStreamPriorityRange(&mut greatest))?, greatest))
     }
 
+    fn leaves_host_idle(&self) -> bool {
+        true
+    }
+
     fn free_memory(&self) -> Result<usize> {
         let driver = self.enter()?;
         fetch!(driver, cuMemGetInfo_v2(&mut 0))
@@ -237,6 +246,11 @@ impl Backend for Device {
         foreign::end(self.context()?, stream.0)
     }
 
+    fn record(&self, submit: &dyn Fn(StreamHandle) -> Result<()>) -> Option<ForeignWork> {
+        let context = self.vendor.records_launches().then(|| self.context().ok())??;
+        foreign::record(context, &|stream| submit(StreamHandle(stream))).ok()?
+    }
+
     fn declare_constant(&self, address: Address, bytes: usize) -> Result<()> {
         self.context()?.constants.declare(address.get()..address.get() + bytes);
         Ok(())
@@ -251,9 +265,8 @@ impl Backend for Device {
         let _ = self.release(|driver| driver.vendor.destroy_sampler(sampler));
     }
 
-    fn expose_constant(&self, address: Address) -> Result<()> {
-        self.context()?.constants.expose(address.get());
-        Ok(())
+    fn expose_constant(&self, address: Address) -> Result<bool> {
+        Ok(self.context()?.constants.expose(address.get()))
     }
 
     fn hint(&self, address: Address, bytes: usize, hint: Hint) -> Result<()> {
@@ -301,10 +314,15 @@ impl Backend for Device {
     }
 
     fn submit(&self, stream: StreamHandle, work: Work) -> Result<()> {
-        let (context, stream) = (self.context()?, self.vendor.stream(stream));
+        let stream = self.vendor.stream(stream);
+        // Its code knows the context, which spares the commonest work a lock.
+        if let Work::Launch(launch) = work {
+            return launch::launch(launch, self.gpu, stream);
+        }
+        let context = self.context()?;
         let driver = &context.enter()?;
         match work {
-            Work::Launch(launch) => launch::launch(driver, launch, self.gpu, stream),
+            Work::Launch(_) => unreachable!("it was taken above"),
             Work::Copy(copy) => {
                 memory::copy(driver, &copy, stream)?;
                 context.constants.after_write(driver, copy.destination.span(copy.extent), stream)
@@ -335,7 +353,7 @@ impl Backend for Device {
             }
             .done()
         };
-        unless_unloading(self.context().and_then(|context| context.observe(scope, wait)).map(drop))
+        unless_unloading(self.context().and_then(|context| context.observe(scope, wait)).map(|_| trials::collect_all()))
     }
 
     fn is_done(&self, scope: Scope) -> Result<bool> {
@@ -348,6 +366,16 @@ impl Backend for Device {
     }
 
     fn load(&self, request: &LoadRequest<'_>) -> Result<Arc<dyn Code>> {
-        Ok(Arc::new(Module::load(&self.context()?, request, self.gpu.shared_bytes)?))
+        let context = self.context()?;
+        let mut waiters = system::is_own_thread().then(|| context.waiters.lock());
+        if let Some(waiters) = &mut waiters {
+            ErrorCode::NotReady.unless(!waiters.is_any(&context.enter()?))?;
+        }
+        Ok(Arc::new(Module::load(&context, request, self.gpu)?))
+    }
+
+    fn can_load_now(&self) -> bool {
+        let context = self.gpu.context.lock().expect("no holder panics").clone();
+        context.is_none_or(|it| it.enter().is_ok_and(|driver| !it.waiters.try_is_any(&driver)))
     }
 }

@@ -7,11 +7,13 @@ use anywarp_image::Execution;
 use anywarp_image::amd_abi::Needs;
 use anywarp_image::ptx_abi::{self, Merging, Program};
 
+use super::Gpu;
 use super::constants::ConstantCopy;
 use super::context::{Context, Entered};
 use super::driver::{Handle, call, fetch};
 use super::trials::Trials;
 use crate::backend::{Code, CodeUsage, LoadRequest};
+use crate::system::Unpoisoned;
 use crate::{ErrorCode, Result};
 
 const FUNCTION_MAX_THREADS: u32 = 0;
@@ -28,6 +30,7 @@ pub struct Module {
     pub functions: Vec<Function>,
     pub constants: Vec<ConstantCopy>,
     pub may_wait: bool,
+    pub is_reversible: bool,
     /// Only AMD's code has these.
     pub needs: Option<Needs>,
     pub trials: Mutex<Trials>,
@@ -40,8 +43,7 @@ pub struct Function {
 }
 
 impl Module {
-    /// `shared_bytes` is the most shared memory that the device gives a block.
-    pub fn load(context: &Arc<Context>, request: &LoadRequest<'_>, shared_bytes: u32) -> Result<Self> {
+    pub fn load(context: &Arc<Context>, request: &LoadRequest<'_>, gpu: &Gpu) -> Result<Self> {
         let (program, needs) = match &request.compiled.execution {
             Execution::Ptx(program) => (program, None),
             Execution::CodeObject(program) => (&program.entries, Some(program.needs)),
@@ -56,15 +58,16 @@ impl Module {
             functions: Vec::new(),
             constants: Vec::new(),
             may_wait: program.may_wait,
+            is_reversible: program.is_reversible,
             needs,
-            trials: Mutex::new(Trials::new(&request.kernel.name, program)),
+            trials: Mutex::new(Trials::new(request, program, &gpu.name)),
         };
         for entry in &program.entries {
             let name = c_string(&entry.name)?;
             let handle = fetch!(driver, cuModuleGetFunction(module.handle, name.as_ptr()))?;
             // The core enforces the kernel's own limit, so the driver's can be as high as it goes.
             let dynamic =
-                shared_bytes.saturating_sub(fetch!(driver, cuFuncGetAttribute(FUNCTION_SHARED_BYTES, handle))?);
+                gpu.shared_bytes.saturating_sub(fetch!(driver, cuFuncGetAttribute(FUNCTION_SHARED_BYTES, handle))?);
             driver.vendor.allow_dynamic_shared(handle, dynamic)?;
             module.functions.push(Function {
                 handle,
@@ -120,12 +123,12 @@ impl Code for Module {
 impl Drop for Module {
     fn drop(&mut self) {
         self.context.constants.forget(&self.constants);
+        let trials = self.trials.get_mut().unpoisoned();
+        trials.save();
         if let Some(driver) = self.context.enter_if_alive() {
             // Launches hold no reference to their module. After a fault these fail, and a reset frees all.
             let _ = call!(driver, cuCtxSynchronize());
-            if let Ok(trials) = self.trials.get_mut() {
-                trials.abandon(&driver);
-            }
+            trials.abandon(&driver);
             let _ = call!(driver, cuModuleUnload(self.handle));
         }
     }

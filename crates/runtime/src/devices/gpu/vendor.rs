@@ -43,6 +43,11 @@ pub trait Vendor: Send + Sync {
     /// Fills the slice that starts at `start`, and has several rows.
     fn fill_rows(&self, start: usize, fill: &Fill, stream: Handle) -> Result<()>;
 
+    /// Whether launches may be recorded into graphs of the driver's.
+    fn records_launches(&self) -> bool {
+        false
+    }
+
     fn create_sampler(&self, _plane: &Plane) -> Option<SamplerHandle> {
         None
     }

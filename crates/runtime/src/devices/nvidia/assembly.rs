@@ -21,8 +21,16 @@ pub fn assemble_for_occupancy(cuda: &Cuda, request: &LoadRequest<'_>, program: &
     const SMALL_SPILL_BYTES: u32 = 32;
 
     let driver = &cuda.driver;
-    let plain = assemble(cuda, request, request.bytes)?;
-    let ptx = String::from_utf8_lossy(request.bytes);
+    let (ptx, assembled) = request.bytes.split_at(request.bytes.len() - program.assembled_bytes);
+    // It is copied to be aligned. The driver refuses the work of a toolkit that is much newer than itself.
+    let assembled = assembled.to_vec();
+    if !assembled.is_empty()
+        && let Ok(module) = fetch!(cuda.own, cuModuleLoadData(assembled.as_ptr()))
+    {
+        return Ok(module);
+    }
+    let plain = assemble(cuda, request, ptx)?;
+    let ptx = String::from_utf8_lossy(ptx);
     let block = ptx.lines().find_map(|line| line.strip_prefix(".reqntid"));
     let threads: Option<u32> =
         block.and_then(|block| block.split(',').map(|it| it.trim().parse::<u32>().ok()).product());

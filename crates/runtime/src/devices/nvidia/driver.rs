@@ -44,6 +44,7 @@ functions! {
     cuMemsetD2D8Async(usize, usize, u8, usize, usize, Handle);
     cuMemsetD2D16Async(usize, usize, u16, usize, usize, Handle);
     cuMemsetD2D32Async(usize, usize, u32, usize, usize, Handle);
+    cuModuleLoadData(&mut Handle, *const u8);
     cuModuleLoadDataEx(&mut Handle, *const c_char, u32, *const u32, *mut usize);
     cuFuncSetAttribute(Handle, u32, u32);
 }

@@ -126,6 +126,10 @@ impl Vendor for Cuda {
         .check()
     }
 
+    fn records_launches(&self) -> bool {
+        true
+    }
+
     fn create_sampler(&self, plane: &Plane) -> Option<SamplerHandle> {
         sampler::create(&self.own, plane)
     }

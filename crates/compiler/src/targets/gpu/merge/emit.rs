@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use anywarp_image::Specialisation;
-use anywarp_image::ptx_abi::Entry;
+use anywarp_image::ptx_abi::{Entry, Merging, Parameter};
 use anywarp_llvm::{AttributePlace, Block, Builder, Function, IntPredicate, Module, Opcode, Value};
 
 use super::members::{self, BLOCK_INDEX, GRID_WIDTH, Member, exact};
@@ -22,12 +22,14 @@ pub fn merged<'m>(
     known: &Specialisation,
 ) {
     let word = module.int(32);
-    let parameters = [module.pointer(0), word];
-    let function =
-        module.add_function(name, module.void().function(&parameters[..1 + usize::from(merging.blocks > 1)]));
+    let function = module.add_function(name, kernel.value_type());
     function.set_calling_convention(kernel.calling_convention());
     for place in [AttributePlace::Function, AttributePlace::Parameter(0)] {
         kernel.attributes(place).into_iter().for_each(|attribute| function.add_attribute(place, attribute));
+    }
+    if merging.abreast > 1 {
+        // Launch bounds count the program's blocks.
+        function.remove_attribute(AttributePlace::Function, "nvvm.minctasm");
     }
     if let Some(block) = known.block {
         launch::require_block(module, function, merging.launch_block(block));
@@ -40,19 +42,36 @@ pub fn merged<'m>(
         builder.jump(emitter.copy_of(kernel.entry(), &mut walk));
         emitter.finish(&mut walk);
     };
-    let threads = members::of_block(builder, merging, known.block);
-    if merging.blocks == 1 {
+    let (threads, place) = members::of_block(builder, merging, known.block);
+    if merging.blocks == 1 && merging.abreast == 1 {
         return emit(threads);
     }
 
-    let launched = builder.intrinsic(BLOCK_INDEX, &[], &[]);
-    let width = known.grid.map_or(function.parameters()[1], |[width, ..]| {
+    let mut launched = builder.intrinsic(BLOCK_INDEX, &[], &[]);
+    let width = known.grid.map_or(function.parameters()[Parameter::Width as usize], |[width, ..]| {
         launch::set_range(module, launched, merging.launch_width(width));
         word.constant(width)
     });
     let threads = members::combine(&threads, &[Member::from([(GRID_WIDTH.to_owned(), width)])]);
-    let blocks = members::blocks(builder, launched, merging.blocks);
     let groups = builder.binary(Opcode::UDiv, width, word.constant(merging.blocks));
+    if merging.abreast > 1 {
+        launched = exact(builder.add(exact(builder.mul(launched, word.constant(merging.abreast))), place));
+        let count = builder.add(groups, builder.binary(Opcode::URem, width, word.constant(merging.blocks)));
+        let is_full = |[width, ..]: [u32; 3]| {
+            Merging { abreast: 1, ..merging }.launch_width(width).is_multiple_of(merging.abreast)
+        };
+        if !known.grid.is_some_and(is_full) {
+            let (inside, outside) = (function.append_block("inside"), function.append_block("outside"));
+            builder.branch(builder.icmp(IntPredicate::Ult, launched, count), inside, outside);
+            builder.move_to_end(outside);
+            builder.ret(None);
+            builder.move_to_end(inside);
+        }
+    }
+    let blocks = members::blocks(builder, launched, merging.blocks);
+    if merging.blocks == 1 || known.grid.is_some_and(|[width, ..]| width.is_multiple_of(merging.blocks)) {
+        return emit(members::combine(&blocks, &threads));
+    }
     let (together, left_over) = (function.append_block("together"), function.append_block("left_over"));
     builder.branch(builder.icmp(IntPredicate::Ult, launched, groups), together, left_over);
 

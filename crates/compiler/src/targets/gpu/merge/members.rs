@@ -27,31 +27,45 @@ pub fn exact(value: Value<'_>) -> Value<'_> {
     value
 }
 
-/// The `count` neighbours that stand at `index` of a register.
-fn neighbours<'m>(builder: &Builder<'m>, register: &str, index: Value<'m>, count: u32) -> Vec<Member<'m>> {
-    let first = exact(builder.mul(index, index.ty().constant(count)));
-    let member =
-        |number: u32| Member::from([(register.to_owned(), exact(builder.add(first, index.ty().constant(number))))]);
-    (0..count).map(member).collect()
+/// `count` members for a register: `first`, and others at each `step` from it.
+fn spaced<'m>(builder: &Builder<'m>, register: &str, first: Value<'m>, count: u32, step: u32) -> Vec<Member<'m>> {
+    let index = |number: u32| exact(builder.add(first, first.ty().constant(number * step)));
+    (0..count).map(|number| Member::from([(register.to_owned(), index(number))])).collect()
 }
 
-/// The members within one block, x fastest. `block` is the shape that the program asked for.
-pub fn of_block<'m>(builder: &Builder<'m>, merging: Merging, block: Option<[u32; 3]>) -> Vec<Member<'m>> {
-    let mut members = vec![Member::new()];
-    for axis in [1, 0].into_iter().filter(|&axis| merging.threads[axis] > 1) {
-        let index = builder.intrinsic(THREAD_INDEX[axis], &[], &[]);
-        let launched = merging.launch_block(block.expect("threads are merged only where the block is known"));
-        launch::set_range(builder.module(), index, launched[axis]);
-        members = combine(&members, &neighbours(builder, THREAD_INDEX[axis], index, merging.threads[axis]));
+/// The `count` neighbours that stand at `index` of a register.
+fn neighbours<'m>(builder: &Builder<'m>, register: &str, index: Value<'m>, count: u32) -> Vec<Member<'m>> {
+    spaced(builder, register, exact(builder.mul(index, index.ty().constant(count))), count, 1)
+}
+
+/// The members within one block, x fastest, and which of the blocks that stand abreast they are in. `block` is the
+/// shape that the program asked for.
+pub fn of_block<'m>(builder: &Builder<'m>, merging: Merging, block: Option<[u32; 3]>) -> (Vec<Member<'m>>, Value<'m>) {
+    let word = builder.module().int(32);
+    let (mut members, mut place) = (vec![Member::new()], word.zero());
+    for axis in [1, 0].into_iter().filter(|&axis| merging.threads[axis] > 1 || axis == 0 && merging.abreast > 1) {
+        let block = block.expect("threads are rearranged only where the block is known");
+        let (register, count) = (THREAD_INDEX[axis], merging.threads[axis]);
+        let (mut index, extent) = (builder.intrinsic(register, &[], &[]), block[axis] / count);
+        launch::set_range(builder.module(), index, merging.launch_block(block)[axis]);
+        if axis == 0 && merging.abreast > 1 {
+            place = builder.binary(Opcode::UDiv, index, word.constant(extent));
+            index = builder.binary(Opcode::URem, index, word.constant(extent));
+        }
+        let views = match axis == 1 && merging.has_spread_rows {
+            true => spaced(builder, register, index, count, extent),
+            false => neighbours(builder, register, index, count),
+        };
+        members = combine(&members, &views);
     }
-    members
+    (members, place)
 }
 
 /// The `count` blocks that the GPU's block `index` runs, each with shared memory of its own.
 pub fn blocks<'m>(builder: &Builder<'m>, index: Value<'m>, count: u32) -> Vec<Member<'m>> {
     let (module, word) = (builder.module(), builder.module().int(32));
     let mut blocks = neighbours(builder, BLOCK_INDEX, index, count);
-    for global in shared_variables(module) {
+    for global in shared_variables(module).filter(|_| count > 1) {
         let (all, share) = if global.is_declaration() {
             let (template, constraints) = ("mov.u32 $0, %dynamic_smem_size;".to_owned(), "=r".to_owned());
             let total = builder.inline_asm(&InlineAsm { template, constraints, has_side_effects: false }, word, &[]);

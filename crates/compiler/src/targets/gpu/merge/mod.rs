@@ -9,40 +9,26 @@
 //! This is the coarsening of Ivanov and others, "Retargeting and Respecializing GPU Workloads for Performance
 //! Portability" (CGO 2024), except that a branch which may differ keeps the threads together while they agree.
 //!
-//! Needs: a simplified kernel in which no thread waits, and whose one parameter holds its arguments. Leaves: new
+//! Needs: a simplified kernel in which no thread waits, and whose first parameter holds its arguments. Leaves: new
 //! kernels, with values in locals.
 
 mod emit;
 mod members;
+mod menu;
 #[cfg(test)]
 mod tests;
 mod variance;
 
+use anywarp_image::Specialisation;
 use anywarp_image::ptx_abi::{Entry, Merging};
-use anywarp_image::{Specialisation, WARP_SIZE};
 use anywarp_llvm::{Function, Module};
 
 use variance::Variance;
 
-const fn form(blocks: u32, x: u32, y: u32) -> Merging {
-    Merging { blocks, threads: [x, y] }
-}
-
-/// The first merges nothing, and differs from the plain kernel in how far its loops are unrolled.
-const FORMS: [Merging; 10] = [
-    form(1, 1, 1),
-    form(2, 1, 1),
-    form(4, 1, 1),
-    form(8, 1, 1),
-    form(1, 4, 1),
-    form(1, 1, 4),
-    form(1, 2, 2),
-    form(1, 4, 2),
-    form(2, 4, 1),
-    form(1, 2, 4),
-];
 /// Instructions in one form, with those that run when its members disagree. It bounds the time to compile.
 const SIZE_LIMIT: usize = 4000;
+/// The same for all forms together.
+const TOTAL_SIZE_LIMIT: usize = 7000;
 const STATIC_SHARED_LIMIT: u64 = 48 << 10;
 
 /// Adds the forms that `kernel` allows. Also returns why others were left out, where the kernel's text is the cause.
@@ -53,13 +39,15 @@ pub fn run<'m>(
 ) -> (Vec<Entry>, Vec<&'static str>) {
     let (mut entries, mut reasons) = (Vec::new(), Vec::new());
     let (size, shared_bytes) = (kernel.instructions().len(), members::static_shared_bytes(module));
-    for merging in FORMS.into_iter().filter(|&merging| suits(merging, launch)) {
+    let mut room = TOTAL_SIZE_LIMIT;
+    for merging in menu::for_kernel(module, kernel, launch) {
         let members = (merging.blocks * merging.threads[0] * merging.threads[1]) as usize;
         if size * members > SIZE_LIMIT || shared_bytes * u64::from(merging.blocks) > STATIC_SHARED_LIMIT {
             continue;
         }
         match Variance::of(kernel, merging) {
-            Ok(variance) if variance.size() * members <= SIZE_LIMIT => {
+            Ok(variance) if variance.size() * members <= SIZE_LIMIT.min(room) => {
+                room -= variance.size() * members;
                 let entry = Entry { name: format!("{}_{merging}", kernel.name()), merging };
                 emit::merged(module, kernel, &variance, &entry, launch);
                 entries.push(entry);
@@ -71,12 +59,10 @@ pub fn run<'m>(
     (entries, reasons)
 }
 
-fn suits(merging: Merging, launch: &Specialisation) -> bool {
-    let divides = |block: [u32; 3]| {
-        block[0].is_multiple_of(merging.threads[0])
-            && block[1].is_multiple_of(merging.threads[1])
-            && merging.launch_block(block).iter().product::<u32>() >= WARP_SIZE * 3 / 4
-    };
-    (merging.threads == [1, 1] || launch.block.is_some_and(divides))
-        && launch.grid.is_none_or(|grid| grid[0] >= merging.blocks)
+/// Adds a copy of `kernel` that merges nothing, for another pass to make a form of.
+pub fn copy<'m>(module: &'m Module<'m>, kernel: Function<'m>, label: &str, launch: &Specialisation) -> Entry {
+    let entry = Entry { name: format!("{}_{label}", kernel.name()), merging: Merging::NONE };
+    let variance = Variance::of(kernel, Merging::NONE).expect("a lone member differs from nobody");
+    emit::merged(module, kernel, &variance, &entry, launch);
+    entry
 }

@@ -9,7 +9,7 @@ fn forms(body: &str) -> (Vec<(String, usize, usize)>, Vec<&'static str>) {
     let text = format!(
         "target triple = \"nvptx64-nvidia-cuda\"
         @tile = internal addrspace(3) global [64 x i32] undef
-        define ptx_kernel void @kernel(ptr %data) {{
+        define ptx_kernel void @kernel(ptr %data, i32 %width, i32 %backwards) {{
         entry:
             %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
             %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
@@ -21,7 +21,7 @@ fn forms(body: &str) -> (Vec<(String, usize, usize)>, Vec<&'static str>) {
     );
     let context = Context::default();
     let mut module = context.parse(text.as_bytes()).unwrap();
-    let launch = Specialisation { block: Some([128, 1, 1]), grid: Some([4, 1, 1]), ..Specialisation::default() };
+    let launch = Specialisation { block: Some([128, 1, 1]), grid: Some([4000, 1, 1]), ..Specialisation::default() };
     let (entries, reasons) = run(&module, module.function("kernel").unwrap(), &launch);
     module.verify().unwrap();
     module
@@ -49,7 +49,7 @@ fn members_share_barriers_and_the_loads_that_are_the_same_for_all() {
         {BARRIER}
         %unused = atomicrmw add ptr %of_block, i32 %value monotonic"
     ));
-    let expected = [("1b1x1", 1, 1), ("2b1x1", 1, 1), ("4b1x1", 1, 1), ("1b4x1", 4, 1)];
+    let expected = [("4b1x1", 1, 1), ("1b4x1", 4, 1), ("8b1x1", 1, 1), ("2b1x1", 1, 1)];
     assert_eq!(
         forms.iter().map(|(name, loads, barriers)| (&**name, *loads, *barriers)).collect::<Vec<_>>()[..4],
         expected
@@ -78,7 +78,7 @@ fn a_barrier_that_only_some_blocks_reach_leaves_threads_to_merge() {
         br label %end
         end:"
     ));
-    assert_eq!(names(&forms), ["1b1x1", "1b4x1"]);
+    assert_eq!(names(&forms), ["1b4x1"]);
     assert!(reasons[0].contains("barrier"));
 }
 
@@ -88,7 +88,7 @@ fn a_shuffle_leaves_blocks_to_merge() {
         "%value = call i32 @llvm.nvvm.shfl.sync.bfly.i32(i32 -1, i32 %thread, i32 1, i32 31)
         store i32 %value, ptr %of_thread",
     );
-    assert_eq!(names(&forms), ["1b1x1", "2b1x1", "4b1x1"]);
+    assert_eq!(names(&forms), ["4b1x1", "8b1x1", "2b1x1"]);
     assert!(reasons[0].contains("warps"));
 }
 
@@ -98,5 +98,12 @@ fn ptx_that_reads_the_block_index_is_not_merged() {
         "%index = call i32 asm \"mov.u32 $0, %ctaid.x;\", \"=r\"()
         store i32 %index, ptr %of_thread",
     );
-    assert_eq!(names(&forms), ["1b1x1"]);
+    assert!(forms.is_empty());
+}
+
+#[test]
+fn blocks_stand_abreast_only_if_their_threads_share_nothing() {
+    let store = "store i32 %block, ptr %of_thread";
+    assert!(names(&forms(store).0).contains(&"1b4x1_8a"));
+    assert!(names(&forms(&format!("{store}\n{BARRIER}")).0).contains(&"1b4x1"));
 }

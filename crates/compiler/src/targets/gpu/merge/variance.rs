@@ -85,6 +85,11 @@ impl<'m> Variance<'m> {
         self.forks.get(&block)
     }
 
+    /// Whether members may leave a loop at different times.
+    pub fn has_uneven_loop(&self) -> bool {
+        self.forks.iter().any(|(block, fork)| fork.region.contains(block))
+    }
+
     /// An upper bound on the instructions that each member adds.
     pub fn size(&self) -> usize {
         let regions = self.forks.values().flat_map(|fork| &fork.region);
