@@ -106,6 +106,9 @@ template <class T, int Dimensions = 1> class local_accessor;
 namespace detail {
 // The name of a kernel that was given none.
 struct unnamed;
+// Kernels may take their argument as `auto &`.
+template <class T> __ANYWARP_SYCL_INLINE T &as_lvalue(T &&value) { return static_cast<T &>(value); }
+
 struct commands;
 struct items;
 template <class Name> struct reduction_launcher;

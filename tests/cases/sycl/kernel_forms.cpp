@@ -26,7 +26,7 @@ static void mark(sycl::queue &q, int *out) {
 template <int D> void covers(sycl::queue &q, sycl::range<D> all) {
   int *out = sycl::malloc_device<int>(all.size(), q);
   q.memset(out, 0, all.size() * sizeof(int));
-  q.parallel_for(all, [=](sycl::item<D> it) { out[it.get_linear_id()] += it.get_linear_id() % 1000 + 1; });
+  q.parallel_for(all, [=](auto &it) { out[it.get_linear_id()] += it.get_linear_id() % 1000 + 1; });
   std::vector<int> copy(all.size());
   q.copy(out, copy.data(), all.size()).wait();
   size_t right = 0;
@@ -59,9 +59,9 @@ int main() {
 
   q.submit([&](sycl::handler &h) {
     sycl::local_accessor<int, 2> tile({2, 3}, h);
-    h.parallel_for_work_group(sycl::range(2, 2), sycl::range(2, 3), [=](sycl::group<2> group) {
+    h.parallel_for_work_group(sycl::range(2, 2), sycl::range(2, 3), [=](auto &group) {
       int base = 10 * group.get_group_linear_id();
-      group.parallel_for_work_item([&](sycl::h_item<2> it) { tile[it.get_local_id()] = base + it.get_global_id(1); });
+      group.parallel_for_work_item([&](auto &it) { tile[it.get_local_id()] = base + it.get_global_id(1); });
       out[group.get_group_linear_id()] = tile[0][0] + tile[1][2];
     });
   });

@@ -125,7 +125,7 @@ template <int Dims, class Kernel> struct in_stretches {
   template <class... Reducers> __ANYWARP_SYCL_INLINE void operator()(nd_item<1> item, Reducers &...reducers) const {
     id_word i = id_word(item.get_group(0)) * rounds * reduction_threads + id_word(item.get_local_id(0));
     for (id_word round = 0; round < rounds; ++round, i += reduction_threads)
-      if (i < count) kernel(items::make_item<Dims>(delinearise(i, extent), extent, {}), reducers...);
+      if (i < count) kernel(as_lvalue(items::make_item<Dims>(delinearise(i, extent), extent, {})), reducers...);
   }
 };
 

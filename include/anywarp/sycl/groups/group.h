@@ -69,14 +69,18 @@ template <int Dims> class group : public detail::work_group_operations {
   friend class nd_item<Dims>;
 
   // These two are apart from their callers so that their variables start to live after the marker.
-  template <class Body> void visit(const Body &body) const { body(item_at(get_local_id(), get_local_id(), local)); }
+  template <class Body> void visit(const Body &body) const {
+    body(detail::as_lvalue(item_at(get_local_id(), get_local_id(), local)));
+  }
   template <class Body> void visit(const range<Dims> &logical, const Body &body) const {
     constexpr int y = Dims > 2, x = Dims - 1;
     const id<Dims> own = get_local_id();
     for (std::size_t k = Dims > 2 ? own[0] : 0; k < (Dims > 2 ? logical[0] : 1); k += local[0])
       for (std::size_t j = Dims > 1 ? own[y] : 0; j < (Dims > 1 ? logical[y] : 1); j += local[y])
-        for (std::size_t i = own[x]; i < logical[x]; i += local[x])
-          body(item_at(own, detail::index_of<id<Dims>>([&](int d) { return d == x ? i : d == y ? j : k; }), logical));
+        for (std::size_t i = own[x]; i < logical[x]; i += local[x]) {
+          auto at = detail::index_of<id<Dims>>([&](int d) { return d == x ? i : d == y ? j : k; });
+          body(detail::as_lvalue(item_at(own, at, logical)));
+        }
   }
 
   h_item<Dims> item_at(const id<Dims> &physical, const id<Dims> &logical, const range<Dims> &logical_range) const {

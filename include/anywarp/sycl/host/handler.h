@@ -201,7 +201,7 @@ private:
   template <class... Index, class Functor, class Launch> void start(const Functor &functor, Launch launch) {
     static_assert(!std::is_same_v<Functor, kernel>, "a kernel object cannot be launched; pass its functor");
     begin_action();
-    if constexpr (std::is_invocable_v<const Functor &, Index..., kernel_handler>) {
+    if constexpr (std::is_invocable_v<const Functor &, Index &..., kernel_handler>) {
       // Constants may still be set after this call.
       last_step_ = [this, functor, launch] {
         const void *table = constants_.empty() ? nullptr : scratch(constants_.data(), constants_.bytes());

@@ -62,9 +62,10 @@ template <int D, class Functor> struct range_body {
     if constexpr (D > 1) is_inside &= place<1>(index, whole, first_block[0]);
     if constexpr (D > 2) is_inside &= place<2>(index, whole, first_block[1]);
     if (!is_inside) return;
-    if constexpr (std::is_invocable_v<const Functor &, item<D, true>>)
-      functor(items::make_item<D>(index, whole, id<D>()));
-    else functor(items::make_item<D>(index, whole));
+    if constexpr (std::is_invocable_v<const Functor &, item<D, true> &>)
+      functor(as_lvalue(items::make_item<D>(index, whole, id<D>())));
+    else if constexpr (std::is_invocable_v<const Functor &, id<D> &>) functor(index);
+    else functor(as_lvalue(items::make_item<D>(index, whole)));
   }
 
   template <int Axis> __ANYWARP_SYCL_INLINE bool place(id<D> &index, range<D> &whole, id_word first) const {
@@ -77,7 +78,7 @@ template <int D, class Functor> struct range_body {
 template <int D, class Functor> struct nd_range_body {
   using named_by = typename origin_of<Functor>::type;
   Functor functor;
-  __ANYWARP_SYCL_INLINE void operator()() const { functor(items::this_nd_item<D>()); }
+  __ANYWARP_SYCL_INLINE void operator()() const { functor(as_lvalue(items::this_nd_item<D>())); }
 };
 
 template <class Functor> struct task_body {
@@ -96,7 +97,7 @@ template <int D, class Functor> struct hierarchical_body {
   __ANYWARP_SYCL_INLINE void operator()() const {
     scopes::group();
     auto local = read_axes<range<D>, hardware::threads>();
-    functor(items::make_hierarchical_group<D>(delinearise(hardware::block(0), groups), groups, local));
+    functor(as_lvalue(items::make_hierarchical_group<D>(delinearise(hardware::block(0), groups), groups, local)));
   }
 };
 
@@ -105,7 +106,7 @@ template <int D, class Functor> struct with_offset {
   id<D> offset;
   Functor functor;
   __ANYWARP_SYCL_INLINE void operator()(item<D, true> at) const {
-    functor(items::make_item<D>(at.get_id() + offset, at.get_range(), offset));
+    functor(as_lvalue(items::make_item<D>(at.get_id() + offset, at.get_range(), offset)));
   }
 };
 
