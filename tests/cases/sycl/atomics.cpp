@@ -7,6 +7,8 @@ using namespace sycl;
 template <class T, memory_order Order = memory_order::relaxed>
 using Atomic = atomic_ref<T, Order, memory_scope::device>;
 
+template <class T> using Everywhere = atomic_ref<T, memory_order::relaxed, memory_scope::system>;
+
 struct Cells {
   int sum, least, lock, guarded;
   unsigned most, bits;
@@ -15,6 +17,12 @@ struct Cells {
   double precise;
   int *cursor;
   int slots[200];
+  struct {
+    int sum, least;
+    long wide;
+    float real;
+    double swapped;
+  } system;
 };
 
 int main() {
@@ -47,6 +55,11 @@ int main() {
         Atomic<double, memory_order::seq_cst>(cells->precise) += i;
         *Atomic<int *>(cells->cursor)++ = 1;
 
+        Everywhere<int>(cells->system.sum) += i;
+        Everywhere<int>(cells->system.least).fetch_min(-i);
+        Everywhere<long>(cells->system.wide)--;
+        Everywhere<float>(cells->system.real) += Everywhere<double>(cells->system.swapped).exchange(0.5);
+
         Atomic<int, memory_order::acq_rel> lock(cells->lock);
         for (int free = 0; !lock.compare_exchange_weak(free, 1); free = 0) {}
         cells->guarded += 2;
@@ -60,5 +73,6 @@ int main() {
   printf("integers: %d %d %u %x %ld\n", cells->sum, cells->least, cells->most, cells->bits, cells->wide >> 32);
   printf("reals: %g %g %g\n", cells->real, cells->least_real, cells->precise);
   printf("pointer: %d %d\n", int(cells->cursor - cells->slots), std::accumulate(cells->slots, cells->slots + 200, 0));
+  printf("system: %d %d %ld %g\n", cells->system.sum, cells->system.least, cells->system.wide, cells->system.real);
   printf("lock: %d\nlegacy: %d %d\n", cells->guarded, legacy[0], legacy[1]);
 }

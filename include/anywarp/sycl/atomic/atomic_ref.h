@@ -8,6 +8,39 @@ constexpr int builtin_order(memory_order order) {
   constexpr int orders[] = {__ATOMIC_RELAXED, __ATOMIC_ACQUIRE, __ATOMIC_RELEASE, __ATOMIC_ACQ_REL, __ATOMIC_SEQ_CST};
   return orders[int(order)];
 }
+
+// NVIDIA takes clang's atomics to span the device, so those that span the system are spelled in PTX.
+#ifdef __SYCL_DEVICE_ONLY__
+constexpr bool needs_system_ptx(memory_scope scope) { return scope == memory_scope::system; }
+#define __ANYWARP_SYSTEM(instruction, kind, operands)                         \
+  __asm__ volatile("atom.relaxed.sys." instruction " %0, [%1], " operands ";" \
+                   : "+" kind(old) : "l"(address), kind(value) : "memory")
+#else
+constexpr bool needs_system_ptx(memory_scope) { return false; }
+#define __ANYWARP_SYSTEM(instruction, kind, operands) __builtin_trap()
+#endif
+
+// Gives what was there, which is `old` if it has stored `value`.
+template <class Bits> Bits compare_and_swap(Bits *address, Bits old, Bits value, memory_scope scope) {
+  if (!needs_system_ptx(scope) || sizeof(Bits) == 1)
+    __atomic_compare_exchange_n(address, &old, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  else if constexpr (sizeof(Bits) == 2) __ANYWARP_SYSTEM("cas.b16", "h", "%0, %2");
+  else if constexpr (sizeof(Bits) == 4) __ANYWARP_SYSTEM("cas.b32", "r", "%0, %2");
+  else if constexpr (sizeof(Bits) == 8) __ANYWARP_SYSTEM("cas.b64", "l", "%0, %2");
+  return old;
+}
+
+template <class T, class Addend> T fetch_add(T *address, Addend value, memory_scope scope) {
+  T old{};
+  if (!needs_system_ptx(scope) || sizeof(T) < 4) return __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
+  else if constexpr (std::is_same_v<T, float>) __ANYWARP_SYSTEM("add.f32", "f", "%2");
+  else if constexpr (std::is_same_v<T, double>) __ANYWARP_SYSTEM("add.f64", "d", "%2");
+  else if constexpr (sizeof(T) == 4) __ANYWARP_SYSTEM("add.u32", "r", "%2");
+  else if constexpr (sizeof(T) == 8) __ANYWARP_SYSTEM("add.u64", "l", "%2");
+  return old;
+}
+#undef __ANYWARP_SYSTEM
+
 } // namespace detail
 
 inline void atomic_fence(memory_order order, memory_scope scope) {
@@ -48,7 +81,7 @@ class atomic_ref {
   template <class Change> T update(memory_order order, memory_scope scope, Change change) const {
     return ordered(order, scope, [&] {
       T seen = load(memory_order::relaxed);
-      while (!compare_exchange_strong(seen, change(seen), memory_order::relaxed)) {}
+      while (!compare_exchange_strong(seen, change(seen), memory_order::relaxed, scope)) {}
       return seen;
     });
   }
@@ -76,6 +109,7 @@ public:
             [&] { return __atomic_store_n((bits *)address, bit_cast<bits>(value), __ATOMIC_RELAXED), 0; });
   }
   T exchange(T value, memory_order order = Order, memory_scope scope = Scope) const noexcept {
+    if (detail::needs_system_ptx(scope)) return update(order, scope, [&](T) { return value; });
     auto swap = [&] { return __atomic_exchange_n((bits *)address, bit_cast<bits>(value), __ATOMIC_RELAXED); };
     return bit_cast<T>(ordered(order, scope, swap));
   }
@@ -84,13 +118,11 @@ public:
 
   bool compare_exchange_strong(T &expected, T value, memory_order order = Order,
                                memory_scope scope = Scope) const noexcept {
-    bits seen = bit_cast<bits>(expected);
-    bool is_done = ordered(order, scope, [&] {
-      return __atomic_compare_exchange_n((bits *)address, &seen, bit_cast<bits>(value), false, __ATOMIC_RELAXED,
-                                         __ATOMIC_RELAXED);
-    });
-    if (!is_done) expected = bit_cast<T>(seen);
-    return is_done;
+    bits old = bit_cast<bits>(expected);
+    auto swap = [&] { return detail::compare_and_swap((bits *)address, old, bit_cast<bits>(value), scope); };
+    bits seen = ordered(order, scope, swap);
+    if (seen != old) expected = bit_cast<T>(seen);
+    return seen == old;
   }
   bool compare_exchange_strong(T &expected, T value, memory_order success, memory_order failure,
                                memory_scope scope = Scope) const noexcept {
@@ -102,19 +134,23 @@ public:
     return compare_exchange_strong(expected, value, orders...);
   }
 
-#define __ANYWARP_FETCH(name, Operand, is_builtin, builtin_operand, otherwise)                                         \
-  T fetch_##name(Operand x, memory_order order = Order, memory_scope scope = Scope) const noexcept {                   \
-    if constexpr (is_builtin)                                                                                          \
-      return ordered(order, scope, [&] { return __atomic_fetch_##name(address, builtin_operand, __ATOMIC_RELAXED); }); \
-    else return update(order, scope, [&](T old) { return otherwise; });                                                \
+#define __ANYWARP_FETCH(name, changed)                                                                     \
+  T fetch_##name(T x, memory_order order = Order, memory_scope scope = Scope) const noexcept {             \
+    if constexpr (std::is_integral_v<T>)                                                                   \
+      if (!detail::needs_system_ptx(scope))                                                                \
+        return ordered(order, scope, [&] { return __atomic_fetch_##name(address, x, __ATOMIC_RELAXED); }); \
+    return update(order, scope, [&](T old) { return changed; });                                           \
   }
-  __ANYWARP_FETCH(add, difference_type, !detail::is_small_float<T>, x * stride(), old + x)
-  __ANYWARP_FETCH(min, T, std::is_integral_v<T>, x, sycl::fmin(old, x))
-  __ANYWARP_FETCH(max, T, std::is_integral_v<T>, x, sycl::fmax(old, x))
-  __ANYWARP_FETCH(and, T, std::is_integral_v<T>, x, old & x)
-  __ANYWARP_FETCH(or, T, std::is_integral_v<T>, x, old | x)
-  __ANYWARP_FETCH(xor, T, std::is_integral_v<T>, x, old ^ x)
+  __ANYWARP_FETCH(min, old != old || x < old ? x : old)
+  __ANYWARP_FETCH(max, old != old || x > old ? x : old)
+  __ANYWARP_FETCH(and, old & x)
+  __ANYWARP_FETCH(or, old | x)
+  __ANYWARP_FETCH(xor, old ^ x)
 #undef __ANYWARP_FETCH
+  T fetch_add(difference_type x, memory_order order = Order, memory_scope scope = Scope) const noexcept {
+    if constexpr (detail::is_small_float<T>) return update(order, scope, [&](T old) { return old + x; });
+    else return ordered(order, scope, [&] { return detail::fetch_add(address, difference_type(x * stride()), scope); });
+  }
   T fetch_sub(difference_type x, memory_order order = Order, memory_scope scope = Scope) const noexcept {
     if constexpr (detail::is_real<T>) return fetch_add(-x, order, scope);
     else return fetch_add(0 - bits(x), order, scope);
