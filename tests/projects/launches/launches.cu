@@ -21,7 +21,7 @@ static bool launch(int *out, int threads) {
 
 static int entries(const char *directory) {
   int count = 0;
-  for (const auto &file : std::filesystem::directory_iterator(directory)) count += file.path().filename().c_str()[0] != '.';
+  for (const auto &file : std::filesystem::directory_iterator(directory)) count += !file.path().has_extension();
   return count;
 }
 

@@ -114,6 +114,7 @@ fn a_compile_that_crashes_or_hangs_fails_its_launch_and_leaves_nothing() {
     let built = Built::new();
     built
         .says("helper 'echo dying >&2; kill -SEGV $$'; ./a.out", &["cannot compile kernel answer", "SIGSEGV", "dying"]);
+    built.says("helper 'exit 127'; ./a.out", &["apt-get install libllvm22"]);
     let script = "helper 'sleep 600 & echo $! > pid; wait'; ANYWARP_COMPILE_SECONDS=1 ./a.out
         await 'is_gone $(cat pid)'; echo left $(ls -A tmp).";
     built.says(script, &["cannot compile kernel answer", "stopped after 1s", "left .\n"]);

@@ -12,6 +12,9 @@ use std::time::{Duration, Instant};
 use super::cache::{Description, Entry};
 use crate::system;
 
+/// The exit status of a program whose libraries are missing.
+const LOADER_FAILURE: i32 = 127;
+
 /// The input is a file, since a pipe to a helper that has died would raise SIGPIPE in the program. The code replaces it.
 pub fn compile(helper: &Path, input: &[u8], limit: Duration) -> io::Result<Entry> {
     let start = Instant::now();
@@ -47,9 +50,11 @@ pub fn compile(helper: &Path, input: &[u8], limit: Duration) -> io::Result<Entry
             Ok(Entry { code: contents(&mut exchange)?, description, path: None })
         }
         _ => {
+            let lacks_library = status.is_some_and(|status| status.code() == Some(LOADER_FAILURE));
+            let help = if lacks_library { "\nhelp: run `sudo apt-get install libllvm22 lld-22`" } else { "" };
             let status = status.map_or_else(|| "no answer".into(), |status| status.to_string());
             let complaint = String::from_utf8_lossy(&complaint);
-            Err(io::Error::other(format!("anywarp-compile failed ({status})\n{}", complaint.trim())))
+            Err(io::Error::other(format!("anywarp-compile failed ({status})\n{}{help}", complaint.trim())))
         }
     }
 }
