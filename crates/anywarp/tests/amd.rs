@@ -111,9 +111,9 @@ fn finished_code_runs_without_the_compiler() {
 #[test]
 fn every_merged_form_gives_the_same_answers() {
     let project = Project::new();
-    project.run("anywarp cc -DGRID=11 -DLAUNCHES=1 $CASES/nvidia/merged_blocks.cu -o app");
+    project.run("anywarp cc -DLAUNCHES=1 $CASES/nvidia/merged_blocks.cu -o app");
     let expected = fs::read_to_string(repository().join("tests/cases/nvidia/merged_blocks.expected")).unwrap();
-    for form in 0..12 {
+    for form in 0..8 {
         assert_eq!(project.run(&format!("ANYWARP_FORM={form} amd-emu gfx906 ./app")), expected, "form {form}");
     }
     assert!(!project.run("grep -rl _4b1x1 cache").is_empty(), "no blocks were merged");

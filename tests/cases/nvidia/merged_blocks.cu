@@ -4,13 +4,12 @@
 #include <cstdlib>
 #include <vector>
 
-#ifndef GRID
-#define GRID 1103
+#ifndef LAUNCHES
 #define LAUNCHES 120
 #endif
 
-// No factor divides the grid, and the last block is partly idle.
-constexpr int BLOCKS = GRID, THREADS = 64, N = BLOCKS * THREADS - 21;
+// The grid is large enough to be merged, no factor divides it, and the last block is partly idle.
+constexpr int BLOCKS = 1601, THREADS = 64, N = BLOCKS * THREADS - 21;
 
 __host__ __device__ int collatz(unsigned value) {
   int steps = 0;
