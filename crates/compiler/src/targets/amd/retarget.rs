@@ -1,11 +1,11 @@
 //! Makes a lowered module one for an AMD GPU. Both vendors number their address spaces alike, and lay out types alike.
 
 use anywarp_image::amd_abi::Launch;
-use anywarp_llvm::{AttributePlace, Builder, Function, Global, Linkage, Module, Opcode, TargetMachine, Value};
+use anywarp_llvm::{AttributePlace, Builder, Function, Module, Opcode, TargetMachine, Value};
 
 use crate::front::normalise;
 use crate::simt::SHARED_SPACE;
-use crate::targets::common::{calls, relocation};
+use crate::targets::common::calls;
 use crate::targets::gpu::CONSTANT_SPACE;
 
 const AMDGPU_KERNEL: u32 = 91;
@@ -27,7 +27,6 @@ pub fn run(module: &mut Module<'_>, machine: &TargetMachine) {
     // Code then reaches what the runtime fills in without a table of addresses.
     module.globals().into_iter().filter(|it| it.is_externally_initialized()).for_each(|global| global.protect());
     for function in calls::definitions(module) {
-        copy_tables_of_shared_addresses(module, function);
         move_locals(module, function);
         if normalise::is_kernel(function) { adapt_kernel(module, function) } else { adapt_function(function) }
     }
@@ -148,20 +147,4 @@ fn align_shared_arrays(module: &Module<'_>) {
             global.set_alignment(global.alignment().max(WIDEST_ACCESS));
         }
     }
-}
-
-/// clang keeps the initial value of a local array of pointers in a constant, and no constant can name shared memory.
-fn copy_tables_of_shared_addresses<'m>(module: &'m Module<'m>, function: Function<'m>) {
-    let is_shared = |global: Global<'m>| global.address_space() == SHARED_SPACE;
-    let is_table = |global: Global<'m>| {
-        global.linkage() != Linkage::External
-            && global.initializer().is_some_and(|value| relocation::names(value, &is_shared))
-    };
-    relocation::relocate(module, function, &is_table, &|relocator, table| {
-        let builder = &relocator.builder;
-        let copy = builder.local(table.value_type());
-        copy.set_alignment(copy.alignment().max(table.alignment()));
-        builder.store(table.initializer().expect("a table has a value"), copy);
-        builder.cast(Opcode::AddrSpaceCast, copy, module.pointer(0))
-    });
 }

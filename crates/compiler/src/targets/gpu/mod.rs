@@ -41,6 +41,7 @@ pub fn specialise(
     link_math(module)?;
     adopt_functions(module, name);
     inline(module, name)?;
+    calls::definitions(module).into_iter().for_each(|it| variables::copy_tables_of_shared_addresses(module, it));
 
     let restricted = aliasing::restricted(kernel(module, name)?, description);
     arguments::bind(module, kernel(module, name)?, description, true)?;

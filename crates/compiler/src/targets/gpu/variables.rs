@@ -4,9 +4,9 @@
 
 use anywarp_image::ptx_abi::{self, Program};
 use anywarp_image::{Manifest, Space};
-use anywarp_llvm::{Global, Linkage, Module, Type};
+use anywarp_llvm::{Function, Global, Linkage, Module, Opcode, Type};
 
-use super::{CONSTANT_SPACE, GLOBAL_SPACE, launch};
+use super::{CONSTANT_SPACE, GLOBAL_SPACE, SHARED_SPACE, launch};
 use crate::targets::common::calls;
 use crate::targets::common::relocation::{self, Relocator};
 
@@ -60,4 +60,20 @@ fn leave_to_runtime(global: Global<'_>) {
     global.set_initializer(Some(global.value_type().zero()));
     global.set_externally_initialized(true);
     global.set_linkage(Linkage::External);
+}
+
+/// clang keeps the initial value of a local array of pointers in a constant, and no constant can name shared memory.
+pub fn copy_tables_of_shared_addresses<'m>(module: &'m Module<'m>, function: Function<'m>) {
+    let is_shared = |global: Global<'m>| global.address_space() == SHARED_SPACE;
+    let is_table = |global: Global<'m>| {
+        global.linkage() != Linkage::External
+            && global.initializer().is_some_and(|value| relocation::names(value, &is_shared))
+    };
+    relocation::relocate(module, function, &is_table, &|relocator, table| {
+        let builder = &relocator.builder;
+        let copy = builder.local(table.value_type());
+        copy.set_alignment(copy.alignment().max(table.alignment()));
+        builder.store(table.initializer().expect("a table has a value"), copy);
+        builder.cast(Opcode::AddrSpaceCast, copy, module.pointer(0))
+    });
 }

@@ -12,6 +12,8 @@ use crate::targets::gpu::effects::Effect;
 
 /// With fewer, a large GPU has too few warps to hide latency even before any are merged.
 const FEW_THREADS: u64 = 100_000;
+/// The forms of a kernel with fewer instructions cost so little that they are left to the contest even then.
+const SHORT: usize = 100;
 const USUAL_BLOCK: u32 = 256;
 
 const fn form(blocks: u32, x: u32, y: u32) -> Merging {
@@ -20,11 +22,11 @@ const fn form(blocks: u32, x: u32, y: u32) -> Merging {
 
 pub fn for_kernel<'m>(module: &'m Module<'m>, kernel: Function<'m>, launch: &Specialisation) -> Vec<Merging> {
     let count = |extents: [u32; 3]| extents.into_iter().map(u64::from).product::<u64>();
-    if launch.grid.zip(launch.block).is_some_and(|(grid, block)| count(grid).saturating_mul(count(block)) < FEW_THREADS)
-    {
+    let threads = launch.grid.zip(launch.block).map(|(grid, block)| count(grid).saturating_mul(count(block)));
+    let instructions = kernel.instructions();
+    if threads.is_some_and(|threads| threads < FEW_THREADS) && instructions.len() >= SHORT {
         return Vec::new();
     }
-    let instructions = kernel.instructions();
     let cooperates = instructions.iter().any(|it| {
         it.operands().any(names_shared_memory) || it.callee().is_some_and(|callee| callee.name().contains(".barrier."))
     });
