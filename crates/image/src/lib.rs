@@ -22,3 +22,6 @@ pub use manifest::{
 
 /// Threads in a warp, on every device.
 pub const WARP_SIZE: u32 = 32;
+
+/// The most threads in a block, on every device.
+pub const MAX_BLOCK_THREADS: u32 = 1024;

@@ -1,6 +1,9 @@
 //! Branches and loops. The builder must be at the end of an open block, and is left at the end of another.
 
+use anywarp_llvm::Value;
+
 use super::{Code, Expr};
+use crate::targets::common::flow::Flow;
 
 impl<'b> Expr<'b> {
     /// Builds `then` to run only where this condition holds. Gives its results there, and `otherwise` elsewhere.
@@ -37,19 +40,11 @@ impl<'b> Code<'b> {
         first: [Expr<'b>; N],
         body: impl FnOnce([Expr<'b>; N]) -> ([Expr<'b>; N], Expr<'b>),
     ) -> [Expr<'b>; N] {
-        let builder = self.0;
-        let (before, after) = (builder.block(), builder.new_block(""));
-        let head = builder.new_block("");
-        builder.jump(head);
-        builder.move_to_end(head);
-        let state = first.map(|start| self.of(builder.phi(start.ty(), &[(start.value, before)])));
-        let (next, again) = body(state);
-        for (phi, value) in state.iter().zip(next) {
-            phi.value.add_incoming(value.value, builder.block());
-        }
-        builder.branch(again.value, head, after);
-        builder.move_to_end(after);
-        next
+        let typed = |values: &[Value<'b>]| std::array::from_fn(|i| self.of(values[i]));
+        typed(&self.0.repeat(&first.map(|start| start.value), |state| {
+            let (next, again) = body(typed(state));
+            (again.value, next.map(|it| it.value).into())
+        }))
     }
 
     /// Ends the block as unreachable, and goes on in one that nothing leads to.

@@ -173,7 +173,8 @@ pub fn closure<T: Copy + Eq + Hash>(starts: impl IntoIterator<Item = T>, next: i
     found
 }
 
-fn reverse_postorder<T: Copy + Eq + Hash>(start: T, next: impl Fn(T) -> Vec<T>) -> Vec<T> {
+/// A node's first successor comes before its others, where it can.
+pub fn reverse_postorder<T: Copy + Eq + Hash>(start: T, next: impl Fn(T) -> Vec<T>) -> Vec<T> {
     let mut seen = HashSet::from([start]);
     let mut path = vec![(start, next(start))];
     let mut order = Vec::new();

@@ -2,14 +2,13 @@
 
 use std::mem::offset_of;
 
-use anywarp_image::Specialisation;
 use anywarp_image::cpu_abi::Launch;
+use anywarp_image::{MAX_BLOCK_THREADS, Specialisation};
 use anywarp_llvm::{AttributePlace, Builder, Module, Type, Value};
 
 use crate::simt::{Axis, Primitive};
 use crate::targets::common::aliasing::mark_invariant;
 
-const MAX_BLOCK_SIZE: u32 = 1024;
 const MAX_GRID_SIZE: u32 = i32::MAX as u32;
 
 pub fn invariant_load<'m>(builder: &Builder<'m>, ty: Type<'m>, base: Value<'m>, offset: usize) -> Value<'m> {
@@ -53,7 +52,7 @@ pub fn answer_queries(module: &Module<'_>, specialisation: &Specialisation, stat
     for (index, axis) in Axis::ALL.into_iter().enumerate() {
         let [block, grid] = [specialisation.block, specialisation.grid].map(|known| Some(known?[index]));
         let within = index * size_of::<u32>();
-        answer(Primitive::BlockSize(axis), block, offset_of!(Launch, block) + within, (1, MAX_BLOCK_SIZE));
+        answer(Primitive::BlockSize(axis), block, offset_of!(Launch, block) + within, (1, MAX_BLOCK_THREADS));
         answer(Primitive::GridSize(axis), grid, offset_of!(Launch, grid) + within, (1, MAX_GRID_SIZE));
     }
     answer(Primitive::DynamicSharedBytes, None, offset_of!(Launch, dynamic_shared_bytes), (0, i32::MAX as u32));

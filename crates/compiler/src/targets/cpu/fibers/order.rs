@@ -3,9 +3,11 @@
 //! This is Bourdoncle's weak topological order (1993). Loops are nested strongly connected components, so irreducible
 //! control flow needs no special care.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use anywarp_llvm::{Block, Function};
+
+use crate::simt::cfg::reverse_postorder;
 
 pub enum Step<'m> {
     Block(Block<'m>),
@@ -14,7 +16,7 @@ pub enum Step<'m> {
 }
 
 pub fn of(function: Function<'_>) -> Vec<Step<'_>> {
-    let blocks = reverse_postorder(function);
+    let blocks = reverse_postorder(function.entry(), Block::successors);
     let mut predecessors: HashMap<Block<'_>, Vec<Block<'_>>> = HashMap::new();
     for &block in &blocks {
         block.successors().into_iter().for_each(|next| predecessors.entry(next).or_default().push(block));
@@ -47,22 +49,4 @@ fn arrange<'m>(blocks: &[Block<'m>], predecessors: &HashMap<Block<'m>, Vec<Block
             steps.push(Step::EndOfLoop(members));
         }
     }
-}
-
-fn reverse_postorder(function: Function<'_>) -> Vec<Block<'_>> {
-    let entry = function.entry();
-    let (mut order, mut seen, mut path) = (Vec::new(), HashSet::from([entry]), vec![(entry, entry.successors())]);
-    while let Some((block, unvisited)) = path.last_mut() {
-        // The last successor is visited first, so that a branch's taken side comes first in the end.
-        match unvisited.pop() {
-            Some(next) if seen.insert(next) => path.push((next, next.successors())),
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                path.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
 }

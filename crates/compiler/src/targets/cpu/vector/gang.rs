@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use anywarp_image::cpu_abi::Launch;
-use anywarp_image::{Specialisation, WARP_SIZE};
+use anywarp_image::{MAX_BLOCK_THREADS, Specialisation, WARP_SIZE};
 use anywarp_llvm::{Builder, Function, IntPredicate, Module, Opcode, Value};
 
 use super::marker::Marker;
@@ -14,7 +14,6 @@ use crate::simt::shape::{Lanes, Linear, Shape};
 use crate::simt::{Axis, Primitive, flat};
 use crate::targets::cpu::environment;
 
-const MAX_THREADS: u32 = 1024;
 const MANY_BLOCKS: u32 = 4096;
 
 /// Threads are numbered row by row, and each run of `width` numbers is a gang.
@@ -43,7 +42,7 @@ impl Gang {
             crosses_blocks,
             grid,
         };
-        let [x, y, z] = block.unwrap_or([MAX_THREADS, 1, 1]);
+        let [x, y, z] = block.unwrap_or([MAX_BLOCK_THREADS, 1, 1]);
         if profile.has_warps {
             return gang(WARP_SIZE.min((x * y * z).next_power_of_two()), x, false);
         }
@@ -83,12 +82,12 @@ impl Gang {
 
     /// The threads of one row of a block.
     pub fn row_length(&self) -> u32 {
-        self.block.map_or(MAX_THREADS, |[x, _, _]| x)
+        self.block.map_or(MAX_BLOCK_THREADS, |[x, _, _]| x)
     }
 
     /// The most gangs that a block can have.
     pub fn most(&self) -> u32 {
-        self.block.map_or(MAX_THREADS, |[_, y, z]| self.row * y * z).div_ceil(self.width() as u32)
+        self.block.map_or(MAX_BLOCK_THREADS, |[_, y, z]| self.row * y * z).div_ceil(self.width() as u32)
     }
 
     /// The gangs of this launch's blocks.

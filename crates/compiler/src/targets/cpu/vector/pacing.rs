@@ -8,6 +8,7 @@ use anywarp_llvm::{Builder, Function, Module, Opcode, Value};
 use super::gang::Gang;
 use super::points::{self, after_phis};
 use super::slots::is_scratch;
+use super::unit::PAGE_BYTES;
 use crate::simt::address::step;
 use crate::simt::cfg::{Cfg, PostDominators};
 use crate::simt::uniformity::Uniformity;
@@ -15,7 +16,6 @@ use crate::simt::{Primitive, is_ordered};
 
 /// The iterations between barriers: few enough streams for a prefetcher, and enough work to hide the barrier.
 const STRETCH: u32 = 8;
-const PAGE_BYTES: u64 = 4096;
 
 /// Needs a kernel without waiting loops, whose threads could be waiting for one that is held at such a barrier.
 pub fn run<'m>(module: &'m Module<'m>, kernel: Function<'m>, gang: &Gang) {

@@ -9,6 +9,8 @@ pub struct VectorUnit {
 }
 
 pub const CACHE_LINE: u64 = 64;
+/// No page is smaller.
+pub const PAGE_BYTES: u64 = 4096;
 
 const PROBE_BYTES: usize = 64;
 

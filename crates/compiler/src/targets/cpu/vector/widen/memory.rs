@@ -9,6 +9,7 @@ use anywarp_llvm::{Builder, IntPredicate, Module, Opcode, Ordering, Type, Value}
 use super::super::regions::copy_with;
 use super::super::slots;
 use super::super::timing::is_invariant;
+use super::super::unit::PAGE_BYTES;
 use super::covered::Covered;
 use super::groups::Group;
 use super::mask::Mask;
@@ -21,8 +22,6 @@ use crate::targets::common::flow::Flow;
 
 /// Up to this many rows of memory for a register of lanes, shuffling the rows beats transposing.
 const FEW_ROWS: usize = 4;
-
-const SMALLEST_PAGE: u64 = 4096;
 
 pub const CACHE_LINE: i64 = super::super::unit::CACHE_LINE as i64;
 
@@ -202,8 +201,8 @@ impl<'m> Widener<'_, 'm> {
         }
         // There is no such instruction. But where one lane may be read, so may the rest of its page.
         let address = builder.select(self.any(flags), address, self.harmless_address(address.ty()));
-        let in_page = builder.urem(builder.reinterpret(address, long), long.constant(SMALLEST_PAGE));
-        let fits = builder.icmp(IntPredicate::Ule, in_page, long.constant(SMALLEST_PAGE - self.module.size_of(ty)));
+        let in_page = builder.urem(builder.reinterpret(address, long), long.constant(PAGE_BYTES));
+        let fits = builder.icmp(IntPredicate::Ule, in_page, long.constant(PAGE_BYTES - self.module.size_of(ty)));
         builder.either(fits, || vec![builder.freeze(load_unaligned(builder, ty, address))], masked)[0]
     }
 
