@@ -65,11 +65,17 @@ fn many_block_shapes_compile_a_bounded_number_of_variants() {
 #[test]
 fn a_hot_kernel_is_specialised_and_the_next_run_starts_with_that() {
     let cache = TempDir::new().unwrap();
-    work(&run(cache.path(), &[], &[&"until", &cache.path().join("kernels"), &"2"]));
+    // The base, a note of what the launches had in common, and the hot variant.
+    work(&run(cache.path(), &[], &[&"until", &cache.path().join("kernels"), &"3"]));
     let warm = run(cache.path(), &[], &[&"once"]);
     assert_eq!(work(&warm)[0], 0);
     let first = warm.stderr.lines().next().unwrap_or_default();
     assert!(first.contains("grid 512x1x1, 1 known integers"), "{}", warm.stderr);
+
+    // An argument that differs from run to run is no longer assumed, so the variant without it serves the next.
+    assert_eq!(work(&run(cache.path(), &[("SLACK", "1"), ("ANYWARP_SPECIALISE", "always")], &[&"once"])), [1, 0]);
+    let later = run(cache.path(), &[("SLACK", "2")], &[&"once"]);
+    assert!(later.stderr.contains("grid 512x1x1, 1 disjoint pointers"), "{}", later.stderr);
 }
 
 #[test]

@@ -1,4 +1,5 @@
-// `launches once`, `launches shapes`, or `launches until DIRECTORY COUNT`, which goes on until that has so many kernels.
+// `launches once`, `launches shapes`, or `launches until DIRECTORY COUNT`, which goes on until that has so many entries.
+// SLACK changes the kernel's integer argument, and not its result.
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -14,7 +15,7 @@ constexpr int COUNT = 1 << 16;
 static bool launch(int *out, int threads) {
   int last = 0;
   cudaMemset(out, 0, COUNT * sizeof(int));
-  fill<<<(COUNT + threads - 1) / threads, threads>>>(out, COUNT);
+  fill<<<(COUNT + threads - 1) / threads, threads>>>(out, COUNT + (getenv("SLACK") ? atoi(getenv("SLACK")) : 0));
   cudaMemcpy(&last, out + COUNT - 1, sizeof last, cudaMemcpyDeviceToHost);
   return last == (COUNT - 1) * 3;
 }
