@@ -59,7 +59,8 @@ fn a_cache_that_cannot_be_written_only_costs_time() {
 #[test]
 fn many_block_shapes_compile_a_bounded_number_of_variants() {
     let cache = TempDir::new().unwrap();
-    assert_eq!(work(&run(cache.path(), &[PLAIN], &[&"shapes"])), [7, 0]);
+    // Six shapes of their own, and the shared variants for even rows and for any.
+    assert_eq!(work(&run(cache.path(), &[PLAIN], &[&"shapes"])), [8, 0]);
 }
 
 #[test]
