@@ -14,7 +14,7 @@ pub fn attributes(tokens: &[Token<'_>]) -> Vec<Edit> {
     let mut edits = Vec::new();
     for index in 0..tokens.len() {
         edits.extend(external(tokens, index).into_iter().flatten());
-        if let Some(list) = attribute_list(&tokens[index..]) {
+        if let Some(list) = attribute_list(&tokens[index..], tokens[..index].last()) {
             edits.extend(list.into_iter().chain(lambdas_noexcept(&tokens[..index])));
         }
     }
@@ -61,12 +61,15 @@ pub fn configures_libraries(tokens: &[Token<'_>]) -> bool {
     })
 }
 
-/// After a lambda's parameters, `[[...]]` would belong to its type, so the list takes the GNU spelling.
-fn attribute_list(tokens: &[Token<'_>]) -> Option<Vec<Edit>> {
+/// After a lambda's parameters, `[[...]]` would belong to its type, so the list takes the GNU spelling. Only
+/// between a function's name and its parameters is that not allowed.
+fn attribute_list(tokens: &[Token<'_>], previous: Option<&Token<'_>>) -> Option<Vec<Edit>> {
     starts_with(tokens, &["[", "["]).then_some(())?;
     let end = closing(tokens).filter(|&end| tokens[end - 1].is("]"))?;
     let is_in_sycl = starts_with(&tokens[2..], &["using", "sycl", ":"]);
     let first = if is_in_sycl { 5 } else { 2 };
+    let follows_name = starts_with(&tokens[end + 1..], &["("]) && previous.is_some_and(|token| !token.is("]"));
+    let [open, scope, close] = if follows_name { ["[[", "clang::", "]]"] } else { [" __attribute__((", "", "))"] };
     let mut edits = Vec::new();
     let mut rest = tokens.get(first..end - 1)?;
     while !rest.is_empty() {
@@ -76,7 +79,7 @@ fn attribute_list(tokens: &[Token<'_>]) -> Option<Vec<Edit>> {
         if length > 0 && (is_in_sycl || (length == 4 && NAMESPACES.iter().any(|it| rest[0].is(it)))) {
             edits.push(match KEPT.into_iter().find(|name| rest[length - 1].is(name)) {
                 Some(name) if whole > length + 2 => {
-                    Edit::replacing(&rest[..=length], format!("annotate(\"anywarp.sycl.{name}\", "))
+                    Edit::replacing(&rest[..=length], format!("{scope}annotate(\"anywarp.sycl.{name}\", "))
                 }
                 _ => Edit::replacing(&rest[..whole], ""),
             });
@@ -84,8 +87,7 @@ fn attribute_list(tokens: &[Token<'_>]) -> Option<Vec<Edit>> {
         rest = rest.get(whole + 1..).unwrap_or_default();
     }
     (!edits.is_empty()).then_some(())?;
-    edits
-        .extend([Edit::replacing(&tokens[..first], " __attribute__(("), Edit::replacing(&tokens[end - 1..=end], "))")]);
+    edits.extend([Edit::replacing(&tokens[..first], open), Edit::replacing(&tokens[end - 1..=end], close)]);
     Some(edits)
 }
 
@@ -112,6 +114,10 @@ mod tests {
             ),
             ("[[using sycl: device_has(A...)]]", r#" __attribute__(( annotate("anywarp.sycl.device_has", A...)))"#),
             ("[=](T (i)) noexcept[[sycl::device_has()]]", "[=](T (i))  __attribute__(())"),
+            (
+                "operator() [[sycl::device_has(a)]] (T)",
+                r#"operator() [[clang::annotate("anywarp.sycl.device_has", a)]] (T)"#,
+            ),
             ("f(T i) noexcept[[sycl::device_has()]]", "f(T i) noexcept __attribute__(())"),
         ] {
             assert_eq!(rewritten(before), after);
