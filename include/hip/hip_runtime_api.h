@@ -57,6 +57,9 @@ __ANYWARP_ALIAS(hipEventDisableSystemFence, 0)
 #undef __ANYWARP_SAME
 #undef __ANYWARP_ALIAS
 
+/* The codes of HIP's first releases, which its samples still compare with. */
+enum { HIP_SUCCESS, HIP_ERROR_INVALID_VALUE, HIP_ERROR_NOT_INITIALIZED, HIP_ERROR_LAUNCH_OUT_OF_RESOURCES };
+
 typedef enum cudaDeviceAttr hipDeviceAttribute_t;
 typedef enum cudaLimit hipLimit_t;
 typedef enum cudaFuncCache hipFuncCache_t;
