@@ -74,10 +74,7 @@ pub fn attribute(attribute: Attribute, cores: usize) -> i32 {
         A::ClockRate => 1_000_000,
         A::MemoryClockRate => 2_400_000,
         A::GlobalMemoryBusWidth => 128,
-        // Requests that lines persist are hints, so any that fits is accepted.
-        A::L2CacheSize | A::MaxPersistingL2CacheSize | A::MaxAccessPolicyWindowSize => {
-            system::configuration(libc::_SC_LEVEL3_CACHE_SIZE).clamp(4 << 20, 128 << 20) as i32
-        }
+        A::L2CacheSize => system::configuration(libc::_SC_LEVEL3_CACHE_SIZE).clamp(4 << 20, 128 << 20) as i32,
         A::SingleToDoublePrecisionPerfRatio | A::AsyncEngineCount => 2,
         A::TextureAlignment | A::SurfaceAlignment => 256,
         A::TexturePitchAlignment => 32,
