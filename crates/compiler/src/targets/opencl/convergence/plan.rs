@@ -84,13 +84,17 @@ pub fn regions<'m>(
     // Threads return, or reach what cannot be reached, outside any region.
     let goes_on = |block: usize| !cfg.successors[block].is_empty();
     // The block enters a region as one, so a fork that decides on it is part of it.
-    let flattened = agreed.iter().filter(|branch| needs_flat_barriers && !survey.only_repeats(branch));
+    let flattened = agreed.iter().filter(|_| needs_flat_barriers);
     let mut others: Vec<(&Fork, Kind)> =
         forks.iter().map(|fork| (fork, Kind::Divergent)).chain(flattened.map(|it| (it, Kind::Uniform))).collect();
     loop {
         let swept: HashSet<usize> =
             drafts.iter().flat_map(|draft| draft.blocks.iter().copied()).filter(|&it| goes_on(it)).collect();
-        let decides = |(fork, _): &mut (&Fork, Kind)| fork.decides(|block| has_point(block) || swept.contains(&block));
+        let decides = |(fork, kind): &mut (&Fork, Kind)| {
+            // A loop may stay as it is, unless its test lies in a region and would so become an exit from the middle.
+            let may_stay = *kind == Kind::Uniform && survey.only_repeats(fork) && !swept.contains(&fork.block);
+            !may_stay && fork.decides(|block| has_point(block) || swept.contains(&block))
+        };
         let added: Vec<Draft> = others.extract_if(.., decides).map(|(fork, kind)| Draft::of(fork, kind)).collect();
         if added.is_empty() {
             break;
