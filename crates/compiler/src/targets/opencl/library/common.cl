@@ -28,19 +28,19 @@
 #define total_fence() fence()
 
 static float half_to_float(ushort bits) {
-  return vload_half(0, (private half *)&bits);
+  return as_float(keep(as_uint(vload_half(0, (private half *)&bits))));
 }
 
 static ushort float_to_half(float value) {
   ushort bits;
   vstore_half_rte(value, 0, (private half *)&bits);
-  return bits;
+  return keep((uint)bits);
 }
 
 static ushort double_to_half(double value) {
   ushort bits;
   vstore_half_rte(value, 0, (private half *)&bits);
-  return bits;
+  return keep((uint)bits);
 }
 
 static ulong widened_bits(float value) {
