@@ -15,6 +15,7 @@ impl<'m> Widener<'_, 'm> {
         let vectors = if instruction.is(Opcode::AtomicRmw) && self.uniformity.is_uniform(address) && self.width > 1 {
             self.combined(instruction, mask)
         } else if !is_scratch {
+            self.prefetch_for_writing(address, mask);
             self.lane_by_lane(instruction, mask, "this atomic operation runs lane by lane")
         } else if instruction.is(Opcode::AtomicRmw) && self.has_distinct_lanes(address, instruction.ty()) {
             let old = self.read(&[(instruction, 0)], mask)[0];

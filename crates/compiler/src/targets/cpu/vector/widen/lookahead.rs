@@ -12,6 +12,7 @@ use anywarp_llvm::{Builder, Value};
 use super::super::frame::Frame;
 use super::super::slots;
 use super::Widener;
+use super::mask::Mask;
 use super::memory::{CACHE_LINE, element_size};
 use crate::simt::address::Sum;
 use crate::simt::cfg::Cfg;
@@ -100,6 +101,21 @@ impl<'m> Widener<'_, 'm> {
         if let Some(stride @ 1..=64) = stride.filter(|_| !self.is_scratch(address)) {
             let bytes = stride * self.width as i64;
             self.prefetch(self.scalar(address), 2 * bytes..3 * bytes, Level::Second);
+        }
+    }
+
+    /// Atomic operations wait for their lines one at a time, so ask for all of a gang's first.
+    pub(super) fn prefetch_for_writing(&self, address: Value<'m>, mask: Mask<'m>) {
+        if self.is_varying(address) {
+            let (word, pointers) = (self.module.int(32), self.spill(self.vector(address)));
+            let [write, level, data] = [1, Level::First as u64, 1].map(|number| word.constant(number));
+            self.for_each_lane(mask, |lane| {
+                self.builder.intrinsic(
+                    "llvm.prefetch",
+                    &[address.ty()],
+                    &[self.read_lane(pointers, lane), write, level, data],
+                );
+            });
         }
     }
 
