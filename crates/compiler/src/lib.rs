@@ -2,6 +2,7 @@
 
 pub mod diagnostics;
 mod expr;
+mod flow;
 pub mod front;
 pub mod lower;
 pub mod math;

@@ -3,7 +3,7 @@
 use anywarp_llvm::Value;
 
 use super::{Code, Expr};
-use crate::targets::common::flow::Flow;
+use crate::flow::Flow;
 
 impl<'b> Expr<'b> {
     /// Builds `then` to run only where this condition holds. Gives its results there, and `otherwise` elsewhere.

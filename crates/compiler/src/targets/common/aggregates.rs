@@ -2,7 +2,7 @@
 
 use anywarp_llvm::{Builder, Function, Module, Opcode, Type, Value};
 
-use super::flow::Flow;
+use crate::flow::Flow;
 use crate::simt::address::roots;
 
 /// A longer copy becomes a loop if it touches a local, and otherwise stays a call that each lane makes.

@@ -5,7 +5,6 @@ pub mod aliasing;
 pub mod alignment;
 pub mod arguments;
 pub mod calls;
-pub mod flow;
 pub mod inlining;
 pub mod layout;
 pub mod link;

@@ -5,13 +5,13 @@ use std::collections::HashMap;
 
 use anywarp_llvm::{Builder, Type, Value};
 
-use super::flow::Flow;
 use super::gang::Gang;
 use super::points::Stop;
 use super::regions::Plan;
 use super::slots::MOST_STREAMS;
 use super::streaming::Output;
 use super::timing::Arrival;
+use crate::flow::Flow;
 
 const COPY_BUDGET: usize = 2000;
 

@@ -33,7 +33,7 @@ use anywarp_image::cpu_abi::BLOCKS_ENTRY;
 use anywarp_llvm::{Function, Module, TargetMachine};
 
 use crate::pipeline::checkpoint;
-use crate::targets::common::{aggregates, flow};
+use crate::targets::common::aggregates;
 use gang::Gang;
 use profile::Profile;
 use unit::VectorUnit;

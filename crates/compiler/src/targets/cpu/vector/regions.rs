@@ -8,13 +8,13 @@ use std::collections::{HashMap, HashSet};
 
 use anywarp_llvm::{Block, Builder, Function, Linkage, Module, Opcode, Value};
 
-use super::flow::Flow;
 use super::gang::Gang;
 use super::liveness::Liveness;
 use super::marker::Marker;
 use super::points::Stop;
 use super::slots::{Home, Slot, Slots, Workspace};
 use super::timing::{self, Arrival, Timing};
+use crate::flow::Flow;
 
 /// Region 0 is the kernel's start, and region `n + 1` resumes from point `n`.
 pub struct Plan {

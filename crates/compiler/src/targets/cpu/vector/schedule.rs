@@ -9,7 +9,6 @@ use std::mem::offset_of;
 use anywarp_image::cpu_abi::{BLOCKS_ENTRY, Launch, SCRATCH_ALIGN, Services};
 use anywarp_llvm::{AttributePlace, Block, Builder, Function, IntPredicate, Module, Ordering, Value};
 
-use super::flow::Flow;
 use super::frame::{Frame, LaneSets, Meeting};
 use super::gang::Gang;
 use super::points::Stop;
@@ -19,6 +18,7 @@ use super::streaming::Output;
 use super::timing::Arrival;
 use super::unit::VectorUnit;
 use super::widen::{self, Widener};
+use crate::flow::Flow;
 
 /// How much of a row is walked at a time. The rows around it should still be in the cache for the next gang.
 const STRIP_COLUMNS: u32 = 4096;

@@ -4,10 +4,10 @@ use anywarp_llvm::{AttributePlace, Builder, Function, Module, Opcode, Type, Valu
 
 use super::{intrinsic_name, operands, rewrite};
 use crate::expr::{Code, Expr};
+use crate::flow::Flow;
 use crate::simt::is_ordered;
 use crate::targets::common::aggregates::{leaves, put_together, take_apart};
 use crate::targets::common::aliasing::is_invariant;
-use crate::targets::common::flow::Flow;
 use crate::targets::common::loops::after_phis;
 use crate::targets::opencl::builtin;
 

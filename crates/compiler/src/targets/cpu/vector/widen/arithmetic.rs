@@ -3,11 +3,11 @@
 use anywarp_llvm::{Function, IntPredicate, Opcode, Type, Value};
 
 use super::super::aggregates::leaves;
-use super::super::flow::Flow;
 use super::super::regions::copy_with;
 use super::Widener;
 use super::mask::Mask;
 use super::values::Wide;
+use crate::flow::Flow;
 use crate::simt::shape::{Linear, Shape};
 
 /// Intrinsics that work lane by lane on vectors, and are overloaded on their first operand's type.

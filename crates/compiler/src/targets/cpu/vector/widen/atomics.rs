@@ -3,10 +3,10 @@
 use anywarp_llvm::{AtomicOp, IntPredicate, Opcode, Ordering, Value};
 
 use super::super::aggregates::put_together;
-use super::super::flow::Flow;
 use super::Widener;
 use super::mask::Mask;
 use super::values::Wide;
+use crate::flow::Flow;
 
 impl<'m> Widener<'_, 'm> {
     pub(super) fn atomic(&self, instruction: Value<'m>, mask: Mask<'m>) -> Wide<'m> {

@@ -9,10 +9,10 @@ use std::collections::{BTreeSet, HashMap};
 use anywarp_llvm::{Block, IntPredicate, Opcode, Value};
 
 use super::super::aggregates::leaves;
-use super::super::flow::Flow;
 use super::Widener;
 use super::mask::Mask;
 use super::values::Wide;
+use crate::flow::Flow;
 use crate::simt::cfg::Cfg;
 
 pub struct Control<'m> {

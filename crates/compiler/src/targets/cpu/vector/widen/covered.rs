@@ -3,13 +3,13 @@
 use anywarp_image::cpu_abi::SCRATCH_MARGIN;
 use anywarp_llvm::{Type, Value};
 
-use super::super::flow::Flow;
 use super::super::streaming;
 use super::groups::Group;
 use super::mask::Mask;
 use super::memory::{CACHE_LINE, element_size};
 use super::pieces::{Kind, Pattern, Piece};
 use super::{Widener, load_unaligned, store_unaligned};
+use crate::flow::Flow;
 use crate::simt::shape::{Linear, low_bits};
 
 /// A group of accesses whose lanes are covered by pieces.

@@ -2,9 +2,9 @@
 
 use anywarp_llvm::{IntPredicate, Opcode, Type, Value};
 
-use super::super::flow::Flow;
 use super::super::marker::Marker;
 use super::mask::Mask;
+use crate::flow::Flow;
 
 use super::{Widener, load_unaligned, store_unaligned};
 use crate::simt::address::{Sum, Term, Widening};

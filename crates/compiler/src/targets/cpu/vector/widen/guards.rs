@@ -4,7 +4,7 @@ use anywarp_llvm::{IntPredicate, Opcode, Value};
 
 use super::super::marker::Marker;
 use super::Widener;
-use crate::targets::common::flow::Flow;
+use crate::flow::Flow;
 
 /// Beyond this many comparisons of scalars, one of vectors is cheaper.
 const MOST_SPANS: usize = 4;

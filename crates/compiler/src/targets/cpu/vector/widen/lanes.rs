@@ -3,11 +3,11 @@
 use anywarp_llvm::{Type, Value};
 
 use super::super::aggregates::{leaves, put_together, take_apart};
-use super::super::flow::Flow;
 use super::super::regions::copy_with;
 use super::super::slots::stored;
 use super::mask::Mask;
 use super::{Widener, lowest_bit};
+use crate::flow::Flow;
 
 /// A vector on the stack, whose lanes can be reached by a number that is not constant.
 #[derive(Clone, Copy)]

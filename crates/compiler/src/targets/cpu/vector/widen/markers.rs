@@ -3,13 +3,13 @@
 use anywarp_llvm::Value;
 
 use super::super::aggregates::{leaves, put_together};
-use super::super::flow::Flow;
 use super::super::frame::Meeting;
 use super::super::marker::{Marker, number};
 use super::super::slots::{Home, stored};
 use super::mask::Mask;
 use super::values::Wide;
 use super::{Widener, load_unaligned, store_unaligned};
+use crate::flow::Flow;
 use crate::simt::flat;
 use crate::simt::shape::Linear;
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use anywarp_llvm::{IntPredicate, Type, Value};
 
-use super::super::flow::Flow;
 use super::{Widener, lowest_bit};
+use crate::flow::Flow;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mask<'m> {

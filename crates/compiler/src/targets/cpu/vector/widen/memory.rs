@@ -16,9 +16,9 @@ use super::mask::Mask;
 use super::transposed::Strip;
 use super::values::Wide;
 use super::{Widener, load_unaligned, store_unaligned};
+use crate::flow::Flow;
 use crate::simt::Primitive;
 use crate::simt::address::Sum;
-use crate::targets::common::flow::Flow;
 
 /// Up to this many rows of memory for a register of lanes, shuffling the rows beats transposing.
 const FEW_ROWS: usize = 4;

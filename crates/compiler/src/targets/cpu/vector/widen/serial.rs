@@ -7,11 +7,11 @@ use std::collections::HashMap;
 
 use anywarp_llvm::{Block, Opcode, Value};
 
-use super::super::flow::Flow;
 use super::super::marker::is_pure_call;
 use super::super::regions::copy_with;
 use super::Widener;
 use super::mask::Mask;
+use crate::flow::Flow;
 use crate::simt::cfg::closure;
 
 /// The scalar instructions that run in the time that one lane of a gather takes, with half the lanes idle.

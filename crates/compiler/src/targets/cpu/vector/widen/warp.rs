@@ -2,11 +2,11 @@
 
 use anywarp_llvm::{IntPredicate, Opcode, Value};
 
-use super::super::flow::Flow;
 use super::super::marker::Marker;
 use super::Widener;
 use super::mask::Mask;
 use super::values::Wide;
+use crate::flow::Flow;
 use crate::simt::Primitive;
 
 impl<'m> Widener<'_, 'm> {

@@ -6,9 +6,9 @@
 
 use anywarp_llvm::{IntPredicate, Opcode, Value};
 
-use super::super::flow::Flow;
 use super::mask::Mask;
 use super::{Widener, lowest_bit};
+use crate::flow::Flow;
 use crate::simt::cfg::closure;
 use crate::simt::shape::{Linear, Shape};
 
