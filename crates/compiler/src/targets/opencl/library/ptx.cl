@@ -33,9 +33,10 @@ static uint warp_active(void) {
   return result;
 }
 
+// Not the aligned `bar.red`: the driver may unroll a loop, and so leave a warp's lanes at different copies.
 static uint sync_and_count(uint condition) {
   uint result;
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; bar.red.popc.u32 %0, 0, p; }"
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.popc.u32 %0, 0, p; }"
                : "=r"(result) : "r"(condition) : "memory");
   return result;
 }
