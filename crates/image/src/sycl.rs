@@ -4,9 +4,6 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-/// The most threads in a block, on any device.
-const MOST_THREADS: u64 = 1024;
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Features {
@@ -38,7 +35,10 @@ impl Features {
 
     /// The block of every launch, unless no device has blocks so large.
     pub fn required_block(&self) -> Option<[u32; 3]> {
-        let group = self.required_group.as_ref().filter(|group| (1..=MOST_THREADS).contains(&group.items()))?;
+        let group = self
+            .required_group
+            .as_ref()
+            .filter(|group| (1..=u64::from(crate::MAX_BLOCK_THREADS)).contains(&group.items()))?;
         Some(group.padded().map(|size| size as u32))
     }
 }

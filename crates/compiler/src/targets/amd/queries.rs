@@ -11,12 +11,12 @@ use super::wave::Wave;
 use super::{intrinsic, replace_calls};
 use crate::expr::{Code, Expr};
 use crate::simt::{Axis, Primitive, SHARED_SPACE};
+use crate::targets::common::one_thread::MAX_BLOCK;
 use crate::targets::gpu::CONSTANT_SPACE;
 
 /// Where an HSA dispatch packet holds the address of the kernel's arguments.
 const PACKET_ARGUMENTS: i64 = 40;
 const MOST_BLOCKS: [u32; 3] = [i32::MAX as u32, 65535, 65535];
-const MOST_THREADS: [u32; 3] = [1024, 1024, 64];
 
 pub fn lower(module: &Module<'_>, wave: Wave) {
     for (index, (axis, name)) in Axis::ALL.into_iter().zip(["x", "y", "z"]).enumerate() {
@@ -27,10 +27,10 @@ pub fn lower(module: &Module<'_>, wave: Wave) {
                 module.replace(call, within(read, 0, end).value);
             }
         };
-        register(Primitive::ThreadIndex(axis), "workitem", MOST_THREADS[index]);
+        register(Primitive::ThreadIndex(axis), "workitem", MAX_BLOCK[index]);
         register(Primitive::BlockIndex(axis), "workgroup", MOST_BLOCKS[index]);
         for (query, field, most) in [
-            (Primitive::BlockSize(axis), offset_of!(Launch, block), MOST_THREADS[index]),
+            (Primitive::BlockSize(axis), offset_of!(Launch, block), MAX_BLOCK[index]),
             (Primitive::GridSize(axis), offset_of!(Launch, grid), MOST_BLOCKS[index]),
         ] {
             replace_calls(module, query, |code, _| within(word(code, field + 4 * index), 1, most + 1));

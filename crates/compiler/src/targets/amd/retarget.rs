@@ -1,5 +1,6 @@
 //! Makes a lowered module one for an AMD GPU. Both vendors number their address spaces alike, and lay out types alike.
 
+use anywarp_image::MAX_BLOCK_THREADS;
 use anywarp_image::amd_abi::Launch;
 use anywarp_llvm::{AttributePlace, Builder, Function, Module, Opcode, TargetMachine, Value};
 
@@ -12,7 +13,6 @@ const AMDGPU_KERNEL: u32 = 91;
 const C_CONVENTION: u32 = 0;
 /// Version 6 needs ROCm 6.3.
 const CODE_OBJECT_VERSION: u32 = 500;
-const MOST_THREADS: u32 = 1024;
 const WIDEST_ACCESS: u32 = 16;
 /// Gives a kernel the address of its parameters, which start with the [`Launch`].
 pub const ARGUMENTS: &str = "llvm.amdgcn.kernarg.segment.ptr";
@@ -51,7 +51,7 @@ fn extents(kernel: Function<'_>, attribute: &str) -> Option<[u32; 3]> {
 /// The most threads that a block of the kernel may have.
 pub fn most_threads(kernel: Function<'_>) -> u32 {
     let bounds = required_block(kernel).or_else(|| extents(kernel, "nvvm.maxntid"));
-    bounds.map_or(MOST_THREADS, |extents| extents.into_iter().fold(1, u32::saturating_mul).min(MOST_THREADS))
+    bounds.map_or(MAX_BLOCK_THREADS, |extents| extents.into_iter().fold(1, u32::saturating_mul).min(MAX_BLOCK_THREADS))
 }
 
 /// Puts a [`Launch`] ahead of the parameters, and states the launch bounds in AMD's terms.

@@ -9,6 +9,7 @@ use crate::simt::cfg::Cfg;
 use crate::simt::{Primitive, waiting};
 use crate::targets::common::loops::PATIENCE;
 pub use crate::targets::common::loops::{after_phis, interrupt};
+use crate::targets::common::resume::start_block_at;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
@@ -47,7 +48,7 @@ pub fn mark_barriers<'m>(module: &'m Module<'m>) {
         Primitive::Barrier.call(&builder, &[]);
         module.replace(count, Marker::Votes.call(&builder, count.ty(), &[]));
     }
-    Primitive::Barrier.calls(module).into_iter().for_each(|barrier| start_block_at(module, barrier));
+    Primitive::Barrier.calls(module).into_iter().for_each(|barrier| _ = start_block_at(module, barrier));
 }
 
 /// Makes the lanes of a warp operation wait for each other, and exchange their values through memory.
@@ -65,10 +66,4 @@ pub fn mark_meeting<'m>(module: &'m Module<'m>, collective: Value<'m>) {
 /// Makes threads park where paths join. They go on at once, as after a wait.
 pub fn mark_join<'m>(module: &'m Module<'m>, join: Block<'m>) {
     start_block_at(module, Marker::Wait.call(&Builder::before(module, after_phis(join)), module.void(), &[]));
-}
-
-fn start_block_at<'m>(module: &'m Module<'m>, instruction: Value<'m>) {
-    let (builder, block) = (Builder::before(module, instruction), instruction.block().expect("it is in a block"));
-    builder.split_before(instruction);
-    builder.jump(block);
 }

@@ -191,8 +191,8 @@ impl<'m> Widener<'_, 'm> {
         let bases = self.bases(covered, mask);
         let cached = || covered.pieces.iter().for_each(|piece| self.write_piece(covered, &bases, piece, vectors, mask));
         let may_stream = mask == Mask::Full && covered.group.iter().all(|(store, _)| streaming::is_marked(*store));
-        let lines = covered.pieces.iter().map(|piece| covered.whole_lines(piece)).collect::<Option<Vec<_>>>();
-        let Some(lines) = lines.filter(|_| may_stream) else { return cached() };
+        let lines = || covered.pieces.iter().map(|piece| covered.whole_lines(piece)).collect::<Option<Vec<_>>>();
+        let Some(lines) = may_stream.then(lines).flatten() else { return cached() };
         let (builder, long) = (self.builder, self.module.int(64));
         let rows = || covered.pieces.iter().zip(&lines);
         let starts =

@@ -107,26 +107,22 @@ impl<'m> Widener<'_, 'm> {
     /// Atomic operations wait for their lines one at a time, so ask for all of a gang's first.
     pub(super) fn prefetch_for_writing(&self, address: Value<'m>, mask: Mask<'m>) {
         if self.is_varying(address) {
-            let (word, pointers) = (self.module.int(32), self.spill(self.vector(address)));
-            let [write, level, data] = [1, Level::First as u64, 1].map(|number| word.constant(number));
-            self.for_each_lane(mask, |lane| {
-                self.builder.intrinsic(
-                    "llvm.prefetch",
-                    &[address.ty()],
-                    &[self.read_lane(pointers, lane), write, level, data],
-                );
-            });
+            let pointers = self.spill(self.vector(address));
+            self.for_each_lane(mask, |lane| self.prefetch_line(self.read_lane(pointers, lane), true, Level::First));
         }
     }
 
     /// Asks for the lines at these distances from `address`, which need not be valid.
     fn prefetch(&self, address: Value<'m>, bytes: Range<i64>, level: Level) {
-        let word = self.module.int(32);
-
-        let (read, data) = (word.zero(), word.constant(1));
-        for line in bytes.step_by(CACHE_LINE as usize).map(|offset| self.builder.offset_by(address, offset)) {
-            self.builder.intrinsic("llvm.prefetch", &[line.ty()], &[line, read, word.constant(level as u64), data]);
+        for offset in bytes.step_by(CACHE_LINE as usize) {
+            self.prefetch_line(self.builder.offset_by(address, offset), false, level);
         }
+    }
+
+    fn prefetch_line(&self, line: Value<'m>, will_write: bool, level: Level) {
+        let word = self.module.int(32);
+        let [intent, level, data] = [u64::from(will_write), level as u64, 1].map(|number| word.constant(number));
+        self.builder.intrinsic("llvm.prefetch", &[line.ty()], &[line, intent, level, data]);
     }
 }
 
